@@ -1,0 +1,1 @@
+"""Hosts: their images, their isolated network and the control channel into each."""

@@ -1,0 +1,109 @@
+"""The control channel: SSH to the `sshd -i` on a container's own stdin and stdout.
+
+It needs no route to the node, so it outlives network faults, and the container ends when it closes.
+"""
+
+import logging
+import selectors
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import paramiko
+
+from containers.errors import HarnessError
+from containers.stream import AttachedStream
+
+CONNECT_TIMEOUT = 60
+CHUNK = 1 << 16
+
+_key = paramiko.ECDSAKey.generate()
+AUTHORIZED_KEY = f"{_key.get_name()} {_key.get_base64()}"
+
+# Whatever paramiko would log about a lost node reaches the caller as a HarnessError.
+_log = logging.getLogger(__name__)
+_log.addHandler(logging.NullHandler())
+_log.propagate = False
+
+
+class Channel:
+    def __init__(self, node_name: str, attached: Any) -> None:
+        self._node_name = node_name
+        self._stream = AttachedStream(attached)
+        self._transport = paramiko.Transport(cast(Any, self._stream))
+        self._transport.set_log_channel(__name__)
+        self._transport.banner_timeout = self._transport.handshake_timeout = CONNECT_TIMEOUT
+
+    def connect(self) -> None:
+        with self._losses():
+            self._transport.start_client(timeout=CONNECT_TIMEOUT)
+            self._transport.auth_publickey("root", _key)
+
+    def close(self) -> None:
+        self._stream.close()
+        self._transport.close()
+
+    def check(self) -> None:
+        if not self._transport.is_active():
+            raise self._lost("its container has ended")
+
+    def spawn(self, shell_line: str) -> paramiko.Channel:
+        self.check()
+        with self._losses():
+            session = self._transport.open_session(timeout=CONNECT_TIMEOUT)
+            session.exec_command(shell_line)
+        return session
+
+    def execute(self, shell_line: str, stdin: bytes, timeout: float) -> tuple[int | None, bytes, bytes]:
+        """Status, stdout and stderr. The status is None if the command was killed for taking too long."""
+        # sshd makes the shell a session leader, so its pid names all that the command starts.
+        with self.spawn(f"echo $$; {shell_line}; exit $?") as session, self._losses():
+            finished, stdout, stderr = _exchange(session, stdin, time.monotonic() + timeout)
+            if not finished and not stdout:
+                session.settimeout(CONNECT_TIMEOUT)
+                stdout = session.recv(CHUNK)
+            leader, _, stdout = stdout.partition(b"\n")
+            self.check()
+            if finished:
+                return session.exit_status, stdout, stderr
+            with self.spawn(f"pkill -KILL --session {int(leader)}") as killer:
+                killer.status_event.wait(CONNECT_TIMEOUT)
+            return None, stdout, stderr
+
+    @contextmanager
+    def _losses(self) -> Iterator[None]:
+        try:
+            yield
+        except (paramiko.SSHException, EOFError, OSError, ValueError) as error:
+            raise self._lost(str(error) or type(error).__name__) from None
+
+    def _lost(self, reason: str) -> HarnessError:
+        last_words = self._stream.stderr.decode(errors="replace").strip()
+        return HarnessError(f"Lost the control channel to {self._node_name}: {reason}.\n{last_words}".strip())
+
+
+def _exchange(session: paramiko.Channel, stdin: bytes, deadline: float) -> tuple[bool, bytes, bytes]:
+    """Feed and drain all three streams together, since any one of them can block the command."""
+    stdout, stderr, unsent, feeding = bytearray(), bytearray(), memoryview(stdin), True
+    with selectors.DefaultSelector() as selector:
+        selector.register(session, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0:
+            ended = session.eof_received or session.closed
+            while session.recv_ready():
+                stdout += session.recv(CHUNK)
+            while session.recv_stderr_ready():
+                stderr += session.recv_stderr(CHUNK)
+            if ended:
+                return session.status_event.wait(left), bytes(stdout), bytes(stderr)
+            if unsent and session.send_ready():
+                try:
+                    unsent = unsent[session.send(bytes(unsent[:CHUNK])) :]
+                except OSError:  # The command ended without reading it all.
+                    unsent = unsent[:0]
+            elif feeding and not unsent:
+                session.shutdown_write()
+                feeding = False
+            else:
+                selector.select(0.002 if unsent else left)
+    return False, bytes(stdout), bytes(stderr)

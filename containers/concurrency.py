@@ -1,0 +1,55 @@
+"""Doing several things at once, and waiting for what cannot be pushed."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from containers.errors import HarnessError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# More than this only makes requests queue inside the engine.
+MAX_THREADS = 8
+
+
+def in_parallel(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Results in the items' order. The first exception is raised at once, without waiting for the rest."""
+    executor = ThreadPoolExecutor(MAX_THREADS)
+    try:
+        futures = [executor.submit(action, item) for item in items]
+        done, _ = wait(futures, return_when=FIRST_EXCEPTION)
+        for future in futures:
+            if future in done:
+                future.result()
+        return [future.result() for future in futures]
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+def attempt(step: Callable[[], object]) -> Exception | None:
+    try:
+        step()
+    except Exception as error:
+        return error
+    return None
+
+
+def raise_together(outcomes: Iterable[Exception | None]) -> None:
+    """Report every step that failed, once all have been attempted."""
+    errors = [error for error in outcomes if error]
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        summary = "\n".join(f"- {error}" for error in errors)
+        raise HarnessError(f"{len(errors)} steps failed:\n{summary}") from ExceptionGroup("steps", errors)
+
+
+def ticks(seconds: float, every: float = 0.05) -> Iterator[None]:
+    """Yield now, then repeatedly; the last time is after `seconds`, so a slow check gets its turn."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(every)
+    yield

@@ -1,0 +1,125 @@
+"""A host that runs HTCondor: its config, its credentials and its daemons."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import indent
+
+from containers.archive import File
+from containers.concurrency import ticks
+from containers.errors import HarnessError, InvalidInput
+from containers.network import DOMAIN, Network
+from containers.node import Node
+
+CONFIG_FOLDER = "/etc/condor/config.d"
+SIGNING_KEY = "/etc/condor/passwords.d/POOL"
+TOKEN = "/etc/condor/tokens.d/pool"
+JOBS_FOLDER = "/srv/jobs"
+
+RECONFIGURE_TIMEOUT = 30
+# The daemons that condor_config_val can ask for their running config.
+QUERYABLE = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
+
+_SETTINGS = Path(__file__).parent / "config"
+# Daemons whose log is not named after them.
+_LOG_NAMES = {"STARTD": "StartLog", "SCHEDD": "SchedLog"}
+
+
+def shipped_config(name: str) -> str:
+    return (_SETTINGS / f"{name}.conf").read_text()
+
+
+class CondorNode(Node):
+    def __init__(self, name: str, image: str, network: Network, disk_mb: int) -> None:
+        super().__init__(name, image, network, disk_mb)
+        self.version = ""
+        """What the running daemons report, such as "23.9.6"."""
+        self.daemons: list[str] = []
+        self.log_folder = ""
+        self._reconfigurations = 0
+        for folder in ("/var/log/condor", "/var/spool/condor", "/var/lib/condor/execute"):
+            self.add_disk(folder)
+        self.add_disk(JOBS_FOLDER, mode=0o1777)
+
+    def add_users(self, names: Sequence[str]) -> None:
+        result = self.run(["add-users", *names], check=False)
+        if result.returncode:
+            raise InvalidInput(f"Cannot add the pool's users: {result.stderr.strip()}.")
+
+    def configure(self, files: dict[str, str]) -> None:
+        """Install config files by name, have HTCondor parse them, and make the folders that they name."""
+        self.upload({f"{CONFIG_FOLDER}/{name}": File(f"{text}\n".encode()) for name, text in files.items()})
+        result = self.run(["prepare-condor"], check=False)
+        if result.returncode:
+            raise InvalidInput(f"HTCondor on {self.name} rejects its config:\n{indent(result.stderr, '  ')}")
+        daemon_list, self.log_folder = result.stdout.splitlines()
+        self.daemons = daemon_list.upper().replace(",", " ").split()
+
+    def create_signing_key(self) -> None:
+        self.upload({SIGNING_KEY: File(secrets.token_hex(32).encode(), 0o600)})
+
+    def issue_token(self, *options: str) -> str:
+        return self.run(["condor_token_create", "-identity", f"condor@{DOMAIN}", *options]).stdout
+
+    def install_token(self, token: str) -> None:
+        self.upload({TOKEN: File(token.encode(), 0o600)})
+
+    def start_master(self) -> None:
+        self.run(["start-master"])
+
+    def check_daemons_started(self) -> None:
+        """Raise, in their own words, if any daemon has ended since the node started."""
+        complaints = self.run(["failed-daemons", self.log_folder]).stdout.strip()
+        if not complaints:
+            return
+        report = [f"A daemon on {self.name} will not start:", indent(complaints, "  ")]
+        for daemon in dict.fromkeys(re.findall(r"The (\w+) ", complaints)):
+            log = _LOG_NAMES.get(daemon, daemon.title().replace("_", "") + "Log")
+            if words := self.last_words(f"{self.log_folder}/{log}"):
+                report += [f"From {log}:", words]
+        raise HarnessError("\n".join(report))
+
+    def last_words(self, log: str) -> str:
+        """A log's fatal errors, or else its end. After a restart, the end no longer shows the cause."""
+        fatal = self.run(["grep", "--max-count=1", ' ERROR "', log], check=False).stdout
+        return indent((fatal or self.run(["tail", "-n", "6", log], check=False).stdout).rstrip(), "  ")
+
+    def param(self, knob: str) -> str:
+        """The knob's expanded value in this node's config. An undefined knob is an error."""
+        if not re.fullmatch(r"\w[\w.]*", knob):
+            raise InvalidInput(f"{knob!r} is not the name of a config knob.")
+        result = self.run(["condor_config_val", knob], check=False)
+        if result.returncode:
+            raise InvalidInput(f"On {self.name}: {(result.stderr or result.stdout).strip()}")
+        return result.stdout.removesuffix("\n")
+
+    def reconfigure(self, text: str) -> None:
+        """Add config after all that is there, and return once the running daemons have read it."""
+        self._reconfigurations += 1
+        serial = str(self._reconfigurations)
+        name = f"90-reconfigure-{serial:0>4}"
+        before, event_log = self.daemons, self.param("EVENT_LOG")
+        try:
+            self.configure({name: f"{text}\n\nCONDOR_CHAOS_SERIAL = {serial}"})
+            if self.param("EVENT_LOG") != event_log:
+                raise InvalidInput("EVENT_LOG cannot change in a running pool: job events are read from it.")
+        except InvalidInput:
+            self.run(["rm", f"{CONFIG_FOLDER}/{name}"])
+            self.daemons = before
+            raise
+        self.run(["pkill", "-HUP", "--exact", "condor_master"])
+        for daemon in (daemon for daemon in self.daemons if daemon in QUERYABLE):
+            question = ["condor_config_val", f"-{daemon.lower()}", "CONDOR_CHAOS_SERIAL"]
+            answers = (self.run(question, check=False) for _ in ticks(RECONFIGURE_TIMEOUT))
+            if not any(answer.stdout.strip() == serial for answer in answers):
+                self.check_daemons_started()
+                raise HarnessError(f"The {daemon} on {self.name} did not confirm its new config.")
+
+    def pids(self, daemon: str) -> list[str]:
+        """The live processes of a daemon, named as "schedd", "SCHEDD" or "condor_schedd"."""
+        program = f"condor_{daemon.lower().removeprefix('condor_')}"
+        processes = self.run(["ps", "-e", "--no-headers", "-o", "pid,stat,comm"]).stdout.splitlines()
+        rows = (line.split(maxsplit=2) for line in processes)
+        # The kernel keeps 15 characters of a program's name.
+        return [pid for pid, state, name in rows if name == program[:15] and not state.startswith("Z")]

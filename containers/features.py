@@ -1,0 +1,33 @@
+"""What faults need of the kernel, tried from inside a node."""
+
+from dataclasses import dataclass
+
+from containers.errors import Unsupported
+from containers.node import Node
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    trial: str
+    remedy: str
+
+    def works_on(self, node: Node) -> bool:
+        return node.succeeds(self.trial)
+
+    def require(self, node: Node) -> None:
+        if not self.works_on(node):
+            raise Unsupported(f"The engine's host lacks {self.name}. {self.remedy}")
+
+
+NFTABLES = Feature(
+    "nftables",
+    "nft --check add table inet trial",
+    "Load the nf_tables kernel module there.",
+)
+SOCKET_RESET = Feature(
+    "socket resets (ss --kill)",
+    "can_reset_sockets.py",
+    "Use a kernel built with CONFIG_INET_DIAG_DESTROY.",
+)
+FEATURES = (NFTABLES, SOCKET_RESET)

@@ -1,0 +1,4 @@
+ARG PARENT
+FROM $PARENT
+ARG APT_OPTIONS
+RUN install-packages condor

@@ -1,0 +1,208 @@
+"""One host of a pool: its container, and commands and files on it."""
+
+import functools
+import shlex
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from textwrap import indent
+from typing import Any, Self
+
+import paramiko
+from docker.errors import APIError, NotFound
+from docker.types import LogConfig
+from testcontainers.core.container import DockerContainer
+
+from containers.archive import File, pack, packaged
+from containers.channel import AUTHORIZED_KEY, Channel
+from containers.engine import engine, engine_errors
+from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput
+from containers.network import DOMAIN, Network
+from containers.ownership import owner_labels
+
+SCRIPTS = "/run/chaos/bin"
+DEFAULT_TIMEOUT = 60.0
+
+# What root daemons and sshd need to act for other users, and NET_ADMIN for the route and network faults.
+CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_ADMIN", "SETGID", "SETUID", "SYS_CHROOT")
+
+Command = str | Sequence[str | PathLike[str]]
+
+_NO_SUCH_USER = "as-user: no such user\n"
+
+
+@functools.cache
+def _scripts() -> dict[str, File]:
+    return packaged(Path(__file__).parent / "scripts", into=SCRIPTS)
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    returncode: int
+    stdout: str
+    stderr: str
+
+
+class Node(DockerContainer):
+    def __init__(self, name: str, image: str, network: Network, disk_mb: int = 64) -> None:
+        super().__init__(image, docker_client_kw={"version": engine().api.api_version})
+        self.image = image  # Without testcontainers' registry prefix: the image is local.
+        self.name = name
+        self.hostname = f"{name}.{DOMAIN}"
+        self.network = network
+        self.capabilities = list(CAPABILITIES)
+        self.devices: list[str] = []
+        self._disk_mb = disk_mb
+        self._channel: Channel | None = None
+        self._lifecycle = threading.Lock()
+        self._stopped = False
+        self.add_disk("/run")
+        self.add_disk("/home")
+        self.add_disk("/tmp", mode=0o1777)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def address(self) -> str:
+        return self.network.addresses[self.name]
+
+    def add_disk(self, path: str, mode: int = 0o755) -> None:
+        """A sized tmpfs: fast, and it can be filled without touching the host's disk."""
+        self.tmpfs[path] = f"exec,size={self._disk_mb}m,mode={mode:o}"
+
+    def start(self) -> Self:
+        """Create, attach and start, with no pull, no Ryuk and no proxy variables."""
+        with self._lifecycle, engine_errors(f"start {self.name}"):
+            if self._stopped:
+                raise HarnessError(f"{self.name} was stopped before it started.")
+            self._container = container = engine().containers.create(self.image, **self._settings())
+            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+            self._channel = Channel(self.name, container.attach_socket(params=streams))
+            container.start()
+        self._channel.connect()
+        self.upload(_scripts())
+        return self
+
+    def stop(self, force: bool = True, delete_volume: bool = True) -> None:
+        with self._lifecycle, engine_errors(f"remove {self.name}"):
+            self._stopped = True
+            container, self._container = self._container, None
+            try:
+                if container:
+                    with suppress(NotFound):
+                        try:
+                            container.remove(force=force, v=delete_volume)
+                        except APIError as error:
+                            if error.status_code != 409:  # Conflict: it is already removing itself.
+                                raise
+                            container.wait(condition="removed", timeout=DEFAULT_TIMEOUT)
+            finally:
+                if self._channel:
+                    self._channel.close()
+                self.get_docker_client().client.close()
+
+    def check_alive(self) -> None:
+        self._connected().check()
+
+    def run(
+        self,
+        command: Command,
+        user: str = "root",
+        check: bool = True,
+        timeout: float = DEFAULT_TIMEOUT,
+        *,
+        cwd: str | None = None,
+        stdin: str | bytes = b"",
+    ) -> CommandResult:
+        """Run a bash string, or an argument list that no shell interprets. `timeout` is in real seconds."""
+        arguments = _arguments(command)
+        shown = command if isinstance(command, str) else shlex.join(arguments)
+        if cwd:
+            arguments = ["env", f"--chdir={cwd}", "--", *arguments]
+        if user != "root":
+            arguments = ["as-user", user, *arguments]
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        status, *output = self._connected().execute(_shell_line(arguments), data, timeout)
+        stdout, stderr = (stream.decode(errors="replace") for stream in output)
+        if stderr == _NO_SUCH_USER:
+            raise InvalidInput(f"Unknown user {user!r} on {self.name}.")
+        if status is None or (check and status != 0):
+            ending = f"was killed after {timeout:g} s" if status is None else f"exited with status {status}"
+            report = [f"On {self.name}, as {user}, this command {ending}:", indent(shown, "  ")]
+            for title, text in (("stdout", stdout), ("stderr", stderr)):
+                report += [f"{title}:", indent(text[-4000:].rstrip(), "  ")] if text.strip() else []
+            raise (CommandTimedOut if status is None else CommandFailed)("\n".join(report))
+        return CommandResult(status, stdout, stderr)
+
+    def succeeds(self, command: Command, user: str = "root", timeout: float = DEFAULT_TIMEOUT) -> bool:
+        """For probes. A command that could not run at all is an error, not a "no"."""
+        result = self.run(command, user, check=False, timeout=timeout)
+        if result.returncode in (126, 127):
+            raise CommandFailed(f"On {self.name}, {command!r} could not run: {result.stderr.strip()}")
+        return result.returncode == 0
+
+    def spawn(self, command: Command) -> paramiko.Channel:
+        """Start a command that keeps running, for the caller to talk to."""
+        return self._connected().spawn(_shell_line(_arguments(command)))
+
+    def read_text(self, path: str | PathLike[str]) -> str:
+        return self.run(["cat", "--", path]).stdout
+
+    def write_text(self, path: str | PathLike[str], text: str) -> None:
+        self.run(["dd", f"of={fspath(path)}", "bs=64K", "status=none"], stdin=text)
+
+    def upload(self, files: Mapping[str, File | None], into: str = "/", user: str = "root") -> None:
+        self.run(["tar", "--extract", "--touch", "--same-permissions"], user, cwd=into, stdin=pack(files))
+
+    def _connected(self) -> Channel:
+        if self._stopped or not self._channel:
+            raise HarnessError(f"{self.name} is not running: use nodes inside the pool's `with` block.")
+        return self._channel
+
+    def _settings(self) -> dict[str, Any]:
+        address = engine().api.create_endpoint_config(ipv4_address=self.address)
+        return {
+            "name": f"{self.network.name}-{self.name}",
+            "hostname": self.hostname,
+            "entrypoint": ["tini", "--", "sh", "-c", _scripts()[f"{SCRIPTS}/first-process"].content.decode()],
+            "environment": {**self.env, "AUTHORIZED_KEY": AUTHORIZED_KEY, "SCRIPTS": SCRIPTS},
+            "labels": owner_labels(),
+            "use_config_proxy": False,
+            # Together these end and remove the container when its owner's end of stdin closes.
+            "stdin_open": True,
+            "detach": False,
+            "auto_remove": True,
+            "log_config": LogConfig(type="none"),  # Its stdout is the SSH stream.
+            "cap_drop": ["ALL"],
+            "cap_add": self.capabilities,
+            "devices": self.devices,
+            "tmpfs": self.tmpfs,
+            "network": self.network.name,
+            "networking_config": {self.network.name: address},
+            "dns": ["127.0.0.1"],
+            "extra_hosts": {
+                f"{name}.{DOMAIN} {name}": address
+                for name, address in self.network.addresses.items()
+                if name != self.name
+            },
+            **self._kwargs,
+        }
+
+
+def _arguments(command: Command) -> list[str]:
+    if isinstance(command, str):
+        return ["bash", "--norc", "-c", command]
+    if not command:
+        raise InvalidInput("The command is empty.")
+    return [str(argument) for argument in command]
+
+
+def _shell_line(arguments: list[str]) -> str:
+    """SSH hands every command to a shell, so each argument is quoted for it."""
+    if any("\0" in argument for argument in arguments):
+        raise InvalidInput("A command cannot contain a NUL character.")
+    return f"(exec {shlex.join(arguments)})"

@@ -1,0 +1,86 @@
+"""Who owns a container or network, and sweeping what dead owners left.
+
+Running containers end with their owner by themselves. A kill can still leave a network, or a container
+that was created and never started.
+"""
+
+import atexit
+import functools
+import threading
+import uuid
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from docker.errors import APIError
+from filelock import FileLock, Timeout
+
+from containers.engine import engine, engine_errors, shared_folder
+
+OWNER_LABEL = "condor-chaos.owner"
+
+# For owners on another machine or account, whose lock is out of sight. No pool is this slow to start.
+GRACE = timedelta(minutes=5)
+
+_first_use = threading.Lock()
+
+
+def owner_labels() -> dict[str, str]:
+    """Labels for whatever this process creates. The first call sweeps."""
+    with _first_use:
+        return {OWNER_LABEL: _become_owner()}
+
+
+@functools.cache
+def _become_owner() -> str:
+    sweep()
+    owner = uuid.uuid4().hex
+    lock = FileLock(_lock_file(owner), thread_local=False)
+    lock.acquire()
+    atexit.register(lock.release)
+    return owner
+
+
+def sweep() -> None:
+    api, ours = engine().api, {"label": OWNER_LABEL}
+    # Judged before listing: an owner that is dead now can have made nothing that the lists miss.
+    alive = {path.stem: _is_held(path) for path in shared_folder("owners").glob("*.lock")}
+    with engine_errors("list what earlier runs left"):
+        now = datetime.fromisoformat(engine().info()["SystemTime"])
+        networks = api.networks(filters=ours)
+        containers = api.containers(all=True, filters=ours)
+        running = {box["Labels"][OWNER_LABEL] for box in containers if box["State"] in ("running", "paused")}
+
+        def abandoned(labels: dict[str, str], created: float) -> bool:
+            owner = labels[OWNER_LABEL]
+            if owner in alive:
+                return not alive[owner]
+            return owner not in running and now.timestamp() - created > GRACE.total_seconds()
+
+        # An APIError here means that another run is sweeping the same thing.
+        for box in containers:
+            if abandoned(box["Labels"], box["Created"]):
+                with suppress(APIError):
+                    api.remove_container(box["Id"], force=True, v=True)
+        for network in networks:
+            if abandoned(network["Labels"], datetime.fromisoformat(network["Created"]).timestamp()):
+                with suppress(APIError):
+                    api.remove_network(network["Id"])
+    for owner in (owner for owner, held in alive.items() if not held):
+        _forget(_lock_file(owner))
+
+
+def _lock_file(owner: str) -> Path:
+    return shared_folder("owners") / f"{owner}.lock"
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _forget(path: Path) -> None:
+    path.unlink(missing_ok=True)

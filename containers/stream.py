@@ -1,0 +1,48 @@
+"""A container's stdin and stdout, dressed as the socket that paramiko expects."""
+
+import socket
+import struct
+from contextlib import suppress
+from typing import Any
+
+_FRAME_HEADER = struct.Struct(">BxxxL")
+_STDERR = 2
+
+
+class AttachedStream:
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached  # Owns the HTTP response, which closes the socket when it is collected.
+        self._socket: socket.socket = getattr(attached, "_sock", attached)
+        self._socket.settimeout(None)
+        self._frames = self._socket.makefile("rb")
+        self._stdout = bytearray()
+        self._closed = False
+        self.stderr = b""
+
+    def recv(self, size: int) -> bytes:
+        while not self._stdout:
+            header = self._frames.read(_FRAME_HEADER.size)
+            if len(header) < _FRAME_HEADER.size:
+                return b""
+            source, length = _FRAME_HEADER.unpack(header)
+            if source == _STDERR:
+                self.stderr += self._frames.read(length)
+            else:
+                self._stdout += self._frames.read(length)
+        data = bytes(self._stdout[:size])
+        del self._stdout[:size]
+        return data
+
+    def send(self, data: bytes) -> int:
+        return self._socket.send(data)
+
+    def settimeout(self, _seconds: float) -> None:
+        """Ignored: paramiko would wake ten times a second per node, and close() already ends a read."""
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._frames.close()
+        self._attached.close()
+        self._socket.close()
