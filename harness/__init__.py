@@ -1,0 +1,50 @@
+"""Real HTCondor pools, their jobs, and expectations about both.
+
+Names load on first use, because pytest imports this package in every run on a user's machine.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from containers.errors import CommandFailed as CommandFailed
+    from containers.errors import CommandTimedOut as CommandTimedOut
+    from containers.errors import HarnessError as HarnessError
+    from containers.errors import InvalidInput as InvalidInput
+    from containers.errors import Unsupported as Unsupported
+    from containers.node import Node as Node
+    from harness.errors import ExpectationFailed as ExpectationFailed
+    from harness.jobs.dag import Dag as Dag
+    from harness.jobs.job import Job as Job
+    from harness.jobs.job import Jobs as Jobs
+    from harness.pools.injection import Injection as Injection
+    from harness.pools.pool import Pool as Pool
+    from harness.record.timeline import Mark as Mark
+    from harness.vocabulary import Event as Event
+    from harness.vocabulary import JobStatus as JobStatus
+
+_HOMES = {
+    "CommandFailed": "containers.errors",
+    "CommandTimedOut": "containers.errors",
+    "Dag": "harness.jobs.dag",
+    "Event": "harness.vocabulary",
+    "ExpectationFailed": "harness.errors",
+    "HarnessError": "containers.errors",
+    "Injection": "harness.pools.injection",
+    "InvalidInput": "containers.errors",
+    "Job": "harness.jobs.job",
+    "JobStatus": "harness.vocabulary",
+    "Jobs": "harness.jobs.job",
+    "Mark": "harness.record.timeline",
+    "Node": "containers.node",
+    "Pool": "harness.pools.pool",
+    "Unsupported": "containers.errors",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

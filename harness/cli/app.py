@@ -1,0 +1,117 @@
+"""The commands and their options. Each imports its work when it runs, so that --help is quick."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from containers.errors import HarnessError, InvalidInput
+from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
+from harness.cli.status import Status
+
+app = typer.Typer(
+    help="Break real HTCondor pools in containers, and check what they do.",
+    epilog="Exit status: 0 all as expected, 1 the pool misbehaved, 2 bad input, "
+    "3 the harness failed or nothing ran.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+images = typer.Typer(
+    help="Build, list and remove the node images.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(images, name="images")
+
+Versions = Annotated[
+    list[str] | None,
+    typer.Option("--htcondor", metavar="VERSION", help=f"{' or '.join(SUITES)}; repeatable."),
+]
+
+
+def main() -> None:
+    try:
+        app()
+    except HarnessError as error:
+        print(f"condor-chaos: {error}", file=sys.stderr)
+        sys.exit(Status.BAD_INPUT if isinstance(error, InvalidInput) else Status.HARNESS_FAILED)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(Status.HARNESS_FAILED)  # Python's own status, 1, would blame the pool.
+
+
+@app.command()
+def run(
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Argument(help="Names from `list`, or your own test files. Default: all scenarios."),
+    ] = None,
+    htcondor: Versions = None,
+    pool_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A pool.toml for the pools.")] = None,
+    workers: Annotated[
+        str | None, typer.Option("-n", metavar="N", help="Run N tests at once, or auto.")
+    ] = None,
+) -> None:
+    """Run scenarios on real pools."""
+    from harness.cli.run import run_scenarios
+
+    raise typer.Exit(run_scenarios(scenarios or [], _checked(htcondor), pool_file, workers))
+
+
+@app.command("list")
+def list_scenarios() -> None:
+    """List the scenarios."""
+    from harness.scenarios import scenario_files, summary
+
+    files = scenario_files()
+    for name, path in files.items():
+        print(f"{name:{max(map(len, files))}}  {summary(path)}")
+
+
+@app.command()
+def doctor() -> None:
+    """Check that this machine can run pools, and say what to do if not."""
+    from harness.cli.doctor import examine
+
+    raise typer.Exit(examine())
+
+
+@images.command("build")
+def build_images(htcondor: Versions = None) -> None:
+    """Build images ahead of their first use."""
+    from containers.images.build import ensure_image
+    from containers.images.catalog import all_recipes
+
+    for recipe in all_recipes(_checked(htcondor) or [DEFAULT_VERSION]):
+        print(ensure_image(recipe))
+
+
+@images.command("list")
+def list_images() -> None:
+    """List the project's images on the engine."""
+    from containers.images.inventory import stored_images
+
+    rows = [
+        f"{i.tag:50} {i.megabytes:5} MB  {'current' if i.current else 'outdated'}" for i in stored_images()
+    ]
+    print("\n".join(rows) or "No images yet. They are built on first use, or by `condor-chaos images build`.")
+
+
+@images.command("prune")
+def prune_images(
+    everything: Annotated[bool, typer.Option("--all", help="Remove the current images too.")] = False,
+) -> None:
+    """Remove the project's outdated images."""
+    from containers.images.inventory import remove_image, stored_images
+
+    doomed = [image for image in stored_images() if everything or not image.current]
+    for image in doomed:
+        print(f"removed {image.tag}" if remove_image(image) else f"kept {image.tag}: it is in use")
+    if not doomed:
+        print("Nothing to remove.")
+
+
+def _checked(versions: list[str] | None) -> list[str]:
+    return [check_version(version) for version in versions or []]

@@ -1,0 +1,86 @@
+"""`condor-chaos doctor`: what this machine can do, tried rather than assumed."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.console import Console
+from rich.text import Text
+
+from containers.engine import engine_summary
+from containers.errors import HarnessError
+from containers.features import FEATURES
+from containers.images.base import local_base
+from containers.images.build import is_built
+from containers.images.catalog import SUITES, htcondor_recipe, node_recipe
+from containers.network import Network
+from containers.node import CAPABILITIES, Node
+from harness.cli.status import Status
+
+COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    text: str
+
+
+def examine() -> Status:
+    console, status = Console(soft_wrap=True), Status.OK
+    for finding in _findings():
+        level = (f"{finding.level:8}", COLOURS[finding.level])
+        console.print(Text.assemble(level, f"{finding.subject:15}{finding.text}"))
+        if finding.level == "problem":
+            status = Status.HARNESS_FAILED
+    return status
+
+
+def _findings() -> Iterator[Finding]:
+    try:
+        yield Finding("ok", "engine", engine_summary())
+    except HarnessError as error:
+        yield Finding("problem", "engine", str(error))
+        return
+    yield from map(_image, SUITES)
+    if image := next((recipe.tag for recipe in map(node_recipe, SUITES) if is_built(recipe)), None):
+        yield from _trial_node(image)
+    else:
+        remedy = "not tried, since that takes an image. Run `condor-chaos images build`, then this again."
+        yield Finding("note", "capabilities", remedy)
+        yield Finding("note", "kernel", remedy)
+
+
+def _image(version: str) -> Finding:
+    recipe, subject = htcondor_recipe(version), f"image {version}"
+    if is_built(recipe):
+        return Finding("ok", subject, recipe.tag)
+    text = f"built on first use, or now by `condor-chaos images build --htcondor {version}`."
+    if not local_base(recipe.suite) and not shutil.which("mmdebstrap"):
+        text += f" That pulls debian:{recipe.suite}-slim; with no registry, install mmdebstrap first."
+    return Finding("note", subject, text)
+
+
+def _trial_node(image: str) -> Iterator[Finding]:
+    network = Network(["trial"])
+    node = Node("trial", image, network)
+    try:
+        network.create()
+        node.start()
+        yield Finding(
+            "ok", "capabilities", f"a node starts on an isolated network with {', '.join(CAPABILITIES)}"
+        )
+        for feature in FEATURES:
+            if feature.works_on(node):
+                yield Finding("ok", "kernel", feature.name)
+            else:
+                lack = f"lacks {feature.name}, so tests that need it end as unsupported. {feature.remedy}"
+                yield Finding("note", "kernel", lack)
+    except HarnessError as error:
+        remedy = f"The engine must allow bridge networks, tmpfs and {', '.join(CAPABILITIES)}."
+        yield Finding("problem", "capabilities", f"{error} {remedy}")
+    finally:
+        node.stop()
+        network.remove()

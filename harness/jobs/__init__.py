@@ -1,0 +1,1 @@
+"""Jobs: submitting them, asking about them, and what must happen to them."""

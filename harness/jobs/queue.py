@@ -1,0 +1,80 @@
+"""Questions to the schedd and its history, asked with HTCondor's own tools."""
+
+import json
+
+from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput
+from containers.node import Node
+from harness.vocabulary import Ad
+
+QUERY_TIMEOUT = 25
+
+
+class QueryFailed(HarnessError):
+    """No answer, which says nothing about the job."""
+
+
+def ask(node: Node, *command: str) -> str:
+    try:
+        return node.run(command, timeout=QUERY_TIMEOUT).stdout
+    except (CommandFailed, CommandTimedOut) as error:
+        raise QueryFailed(f"A query failed. {error}") from None
+
+
+def ask_for_ads(node: Node, *command: str) -> list[Ad]:
+    return [Ad(attributes) for attributes in json.loads(ask(node, *command, "-json").strip() or "[]")]
+
+
+def id_of(ad: Ad) -> str:
+    return f"{ad['ClusterId']}.{ad['ProcId']}"
+
+
+class JobQueue:
+    def __init__(self, access_point: Node) -> None:
+        self.access_point = access_point
+        self._finished: dict[str, Ad] = {}  # Oldest first. An ad in the history never changes.
+
+    def ad(self, job_id: str) -> Ad:
+        # The schedd writes a job's history before dropping it, so asking in this order cannot miss it.
+        if job_id not in self._finished:
+            if queued := ask_for_ads(self.access_point, "condor_q", "-allusers", job_id):
+                return queued[0]
+            self._read_history()
+        if job_id not in self._finished:
+            raise QueryFailed(f"Job {job_id} is neither in the queue nor in the history.")
+        return self._finished[job_id]
+
+    def known_finished(self, job_id: str) -> bool:
+        return job_id in self._finished
+
+    def children(self, dagman_id: str) -> list[Ad]:
+        """The node jobs of a DAG, oldest first."""
+        cluster = int(dagman_id.partition(".")[0])
+        queued = ask_for_ads(
+            self.access_point, "condor_q", "-allusers", "-constraint", f"DAGManJobId == {cluster}"
+        )
+        self._read_history()
+        ads = [*queued, *(ad for ad in self._finished.values() if ad.get("DAGManJobId") == cluster)]
+        return sorted(ads, key=lambda ad: (ad["ClusterId"], ad["ProcId"]))
+
+    def evaluate(self, job_id: str, expression: str) -> str:
+        """The value in the job's ad, as HTCondor prints it: `true`, `undefined`, `3`."""
+        # The parentheses keep a leading minus from being read as an option.
+        printed = ("-af:V", f"({expression})")
+        try:
+            value = ask(self.access_point, "condor_q", "-allusers", job_id, *printed).strip()
+            value = value or ask(self.access_point, "condor_history", job_id, "-limit", "1", *printed).strip()
+        except QueryFailed as error:
+            if "invalid expression" in str(error):
+                raise InvalidInput(f"{expression!r} is not a ClassAd expression.") from None
+            raise
+        if not value:
+            raise QueryFailed(f"Job {job_id} is neither in the queue nor in the history.")
+        return value
+
+    def why_unmatched(self, job_id: str) -> str:
+        return ask(self.access_point, "condor_q", "-allusers", "-better-analyze", job_id)
+
+    def _read_history(self) -> None:
+        since = ("-since", next(reversed(self._finished))) if self._finished else ()
+        newest_first = ask_for_ads(self.access_point, "condor_history", *since)
+        self._finished.update((id_of(ad), ad) for ad in reversed(newest_first))

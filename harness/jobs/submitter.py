@@ -1,0 +1,94 @@
+"""Submitting as an ordinary user, each submission from a folder of its own."""
+
+import itertools
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from textwrap import indent
+
+from containers.archive import File
+from containers.condor import JOBS_FOLDER
+from containers.errors import HarnessError, InvalidInput, unknown
+from containers.node import CommandResult
+from harness.jobs.dag import Dag
+from harness.jobs.description import describe, gather
+from harness.jobs.job import Job, Jobs
+from harness.jobs.queue import JobQueue
+from harness.record.monitor import Monitor
+
+MAX_JOBS = 20_000  # HTCondor's own default limit for one submission.
+
+AnyPath = str | os.PathLike[str]
+
+_NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address")
+
+
+class Submitter:
+    def __init__(self, queue: JobQueue, monitor: Monitor, users: Sequence[str]) -> None:
+        self._queue = queue
+        self._monitor = monitor
+        self._users = users
+        self._serials = itertools.count(1)
+
+    def submit_commands(self, count: int, user: str | None, commands: Mapping[str, object]) -> Jobs:
+        if not isinstance(count, int) or not 1 <= count <= MAX_JOBS:
+            raise InvalidInput(f"The number of jobs must be from 1 to {MAX_JOBS}, and is {count!r}.")
+        files = {"job.sub": File(describe(commands, count).encode())}
+        result = self._run(["condor_submit", "-terse"], user, files, Path("job.sub"))
+        jobs = self._jobs(result)
+        # HTCondor only warns, and the test would go on with a different job than it describes.
+        if typos := re.findall(r"the line '(.*)' was unused", result.stderr):
+            self._queue.access_point.run(["condor_rm", jobs[0].id.partition(".")[0]], self._user(user), False)
+            raise InvalidInput(f"HTCondor has no use for {', '.join(map(repr, typos))}. Is it a typo?")
+        return jobs
+
+    def submit_file(self, path: AnyPath, user: str | None, folder: AnyPath | None) -> Jobs:
+        return self._jobs(self._run(["condor_submit", "-terse"], user, *_with_inputs(path, folder)))
+
+    def submit_dag(self, path: AnyPath, user: str | None, folder: AnyPath | None) -> Dag:
+        result = self._run(["condor_submit_dag"], user, *_with_inputs(path, folder))
+        if not (cluster := re.search(r"submitted to cluster (\d+)", result.stdout)):
+            raise HarnessError(f"condor_submit_dag named no cluster:\n{result.stdout}{result.stderr}")
+        return Dag(f"{cluster[1]}.0", self._queue, self._monitor)
+
+    def _user(self, user: str | None) -> str:
+        if user is not None and user not in self._users:
+            raise unknown("user", user, self._users)
+        return user or self._users[0]
+
+    def _run(
+        self, tool: list[str], user: str | None, files: Mapping[str, File | None], description: Path
+    ) -> CommandResult:
+        user, access_point = self._user(user), self._queue.access_point
+        serial = str(next(self._serials))
+        access_point.upload(
+            {serial: None, **{f"{serial}/{n}": f for n, f in files.items()}}, JOBS_FOLDER, user
+        )
+        cwd = f"{JOBS_FOLDER}/{serial}/{description.parent}"
+        name = f"./{description.name}" if description.name.startswith("-") else description.name
+        result = access_point.run([*tool, name], user, check=False, cwd=cwd)
+        if result.returncode:
+            words = indent(f"{result.stdout}{result.stderr}".strip(), "  ")
+            if _NO_SCHEDD.search(words):
+                raise HarnessError(f"{tool[0]} could not reach the schedd:\n{words}")
+            raise InvalidInput(f"{tool[0]} rejected {description.name} from {user}:\n{words}")
+        return result
+
+    def _jobs(self, result: CommandResult) -> Jobs:
+        ranges = re.findall(r"^(\d+)\.(\d+) - \d+\.(\d+)$", result.stdout, re.MULTILINE)
+        if not ranges:
+            raise InvalidInput(f"condor_submit queued no job. {result.stdout}{result.stderr}".strip())
+        return Jobs(
+            Job(f"{cluster}.{process}", self._queue, self._monitor)
+            for cluster, first, last in ranges
+            for process in range(int(first), int(last) + 1)
+        )
+
+
+def _with_inputs(path: AnyPath, folder: AnyPath | None) -> tuple[dict[str, File | None], Path]:
+    description = Path(os.path.abspath(path))
+    root = Path(os.path.abspath(folder)) if folder else description.parent
+    if not description.is_relative_to(root):
+        raise InvalidInput(f"{description} is not inside {root}.")
+    return gather(description, root), description.relative_to(root)

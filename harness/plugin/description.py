@@ -1,0 +1,57 @@
+"""Which pool a test asks for: marker over --htcondor over --pool-file over the defaults."""
+
+from typing import Any
+
+import pytest
+
+from containers.errors import InvalidInput
+from containers.images.catalog import check_version
+from harness.pools.spec import PoolSpec, read_pool_file
+
+_FILE_ARGUMENTS = pytest.StashKey[dict[str, Any]]()
+
+
+def check_options(config: pytest.Config) -> None:
+    for version in config.getoption("htcondor"):
+        check_version(version)
+    if path := config.getoption("pool_file"):
+        config.stash[_FILE_ARGUMENTS] = read_pool_file(config.invocation_params.dir / path)
+
+
+def version_labels(test: pytest.Item) -> list[str]:
+    """One for each run of the test."""
+    try:
+        chosen = (
+            [] if _marked(test).get("htcondor") else list(dict.fromkeys(test.config.getoption("htcondor")))
+        )
+        return chosen or [_label(_described(test))]
+    except InvalidInput:
+        return ["invalid"]  # The test reports the cause when it is set up, and the others still run.
+
+
+def pool_arguments(test: pytest.Item) -> dict[str, Any]:
+    label, arguments = test.callspec.params["htcondor_version"], _described(test)  # type: ignore[attr-defined]
+    if not _marked(test).get("htcondor") and test.config.getoption("htcondor"):
+        arguments["htcondor"] = label
+    if _label(arguments) != label:
+        raise InvalidInput(
+            "Pin htcondor= on the test, its class or its module, not on one of its parameters."
+        )
+    return arguments
+
+
+def _marked(test: pytest.Item) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for marker in test.iter_markers("pool"):  # The closest comes first.
+        if marker.args:
+            raise InvalidInput(f"@pytest.mark.pool takes keyword arguments only, and got {marker.args[0]!r}.")
+        arguments = {**marker.kwargs, **arguments}
+    return arguments
+
+
+def _described(test: pytest.Item) -> dict[str, Any]:
+    return {**test.config.stash.get(_FILE_ARGUMENTS, {}), **_marked(test)}
+
+
+def _label(arguments: dict[str, Any]) -> str:
+    return "+".join(PoolSpec.parse(arguments, source="@pytest.mark.pool").versions)

@@ -1,0 +1,77 @@
+"""Four outcomes, told apart by the type of the exception: passed, failed, error and unsupported."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+
+from containers.errors import HarnessError, InvalidInput, Unsupported
+
+_ROOT = Path(__file__).parents[2]
+_OWN_FOLDERS = [_ROOT / package for package in ("containers", "fault_injectors", "harness")]
+_SCENARIOS = _ROOT / "harness" / "scenarios"
+
+
+def outcome_of(report: pytest.TestReport) -> str:
+    """ "error", "bad input" (a kind of error) or "unsupported". Empty where pytest's own outcome stands."""
+    return getattr(report, "chaos_outcome", "")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # Outermost, so that it has the last word over xfail.
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    if not call.excinfo:
+        return (yield)
+    error, uses_pool = call.excinfo.value, "htcondor_version" in getattr(item, "fixturenames", ())
+    outcome = _classify(error)
+    brief = (outcome or isinstance(error, AssertionError)) and not item.config.getoption("fulltrace")
+    if brief and (outcome or uses_pool):
+        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: not _is_own(Path(entry.path)))
+    report = yield
+    if (
+        not outcome
+        and uses_pool
+        and report.failed
+        and not isinstance(error, AssertionError | pytest.fail.Exception)
+    ):
+        outcome = "error"  # A slip in the test's own code is no verdict on the pool either.
+    if outcome:
+        # As a plain attribute it travels from an xdist worker with the report.
+        vars(report).update(
+            chaos_outcome=outcome, outcome="skipped" if outcome == "unsupported" else "failed"
+        )
+        vars(report).pop("wasxfail", None)
+    if outcome == "unsupported":
+        report.longrepr = (str(item.path), (item.location[1] or 0) + 1, str(error))
+    elif outcome and brief and call.when != "call":
+        report.longrepr = f"{type(error).__name__}: {error}"
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    if outcome_of(report) == "unsupported":
+        return "skipped", "s", "UNSUPPORTED"
+    return ("error", "E", "ERROR") if outcome_of(report) else None
+
+
+def _classify(error: BaseException) -> str:
+    errors = list(_leaves(error))
+    if all(isinstance(leaf, Unsupported) for leaf in errors):
+        return "unsupported"
+    if all(isinstance(leaf, InvalidInput) for leaf in errors):
+        return "bad input"
+    return "error" if any(isinstance(leaf, HarnessError) for leaf in errors) else ""
+
+
+def _leaves(error: BaseException) -> Iterator[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        for inner in error.exceptions:
+            yield from _leaves(inner)
+    else:
+        yield error
+
+
+def _is_own(path: Path) -> bool:
+    return any(map(path.is_relative_to, _OWN_FOLDERS)) and not path.is_relative_to(_SCENARIOS)

@@ -1,0 +1,1 @@
+"""Pools: their description, start-up, nodes and injections."""

@@ -1,0 +1,45 @@
+"""A fault that a test has injected, with its place on the timeline."""
+
+from functools import partial
+from types import TracebackType
+from typing import Self
+
+from containers.concurrency import attempt, raise_together
+from fault_injectors.contract import Fault, OneShotFault
+from fault_injectors.proof import Proof
+from harness.record.monitor import Monitor
+from harness.record.timeline import Mark
+
+
+class Injection:
+    """Acts when it is made. Each mark is taken just before its change, so that the effects follow it."""
+
+    def __init__(self, fault: Fault | OneShotFault, monitor: Monitor) -> None:
+        self.fault = fault
+        self.healed: Mark | None = None
+        self._monitor = monitor
+        self._record = partial(monitor.timeline.add_fault_step, str(fault))
+        self._proof = Proof(fault, self._record)
+        self._proof.check_absent()
+        self.started = monitor.mark()
+        self._record("injecting")
+        self._proof.inject()
+        self._listing = (str(fault), self.started)
+        monitor.active_faults.append(self._listing)
+
+    def heal(self) -> None:
+        """Healing again does nothing."""
+        if self.healed:
+            return
+        lapsed = attempt(self._proof.check_present)
+        self.healed = self._monitor.mark()
+        self._monitor.active_faults.remove(self._listing)
+        self._record("healing")
+        raise_together([lapsed, attempt(self._proof.heal)])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, _: object, __: TracebackType | None) -> None:
+        if kind is not KeyboardInterrupt:
+            self.heal()

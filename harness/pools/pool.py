@@ -1,0 +1,143 @@
+"""The pool: what a test holds."""
+
+import os
+from collections.abc import Mapping, Sequence
+from types import TracebackType
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+from containers.concurrency import attempt, raise_together
+from containers.errors import HarnessError, InvalidInput, unknown
+from fault_injectors.contract import Fault, OneShotFault
+from harness.jobs.dag import Dag
+from harness.jobs.job import Job, Jobs
+from harness.jobs.queue import JobQueue, ask_for_ads
+from harness.jobs.submitter import AnyPath, Submitter
+from harness.pools.hosts import Hosts
+from harness.pools.injection import Injection
+from harness.pools.node import PoolNode
+from harness.pools.spec import PoolSpec, read_pool_file
+from harness.record.monitor import Monitor
+from harness.record.timeline import Mark, Timeline
+from harness.vocabulary import Ad
+
+# The time that an expectation gets by default. Production timers may leave a job waiting for minutes.
+DEFAULT_WITHIN = {"quick": 60, "production": 600}
+
+
+class PoolArguments(TypedDict, total=False):
+    htcondor: str | Mapping[str, str] | None
+    execute: int
+    config: str | Mapping[str, str] | None
+    users: Sequence[str]
+    timers: Literal["quick", "production"]
+    disk_mb: int
+
+
+class Pool:
+    """A real HTCondor pool that runs for the length of a `with` block."""
+
+    def __init__(self, **arguments: Unpack[PoolArguments]) -> None:
+        self.spec = PoolSpec.parse(arguments)
+        self._monitor = Monitor(DEFAULT_WITHIN[self.spec.timers])
+        self._hosts = Hosts(self.spec, self._monitor)
+        self._injections: list[Injection] = []
+        self._used = False
+        self._running_submitter: Submitter | None = None
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **overrides: Unpack[PoolArguments]) -> Self:
+        arguments: Any = {**read_pool_file(path), **overrides}
+        return cls(**arguments)
+
+    def __repr__(self) -> str:
+        return f"Pool(HTCondor {'+'.join(self.spec.versions)}, execute={self.spec.execute})"
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        try:
+            self.confirm_verdict(error)
+        finally:
+            self.remove()
+
+    def start(self) -> Self:
+        if self._used:
+            raise InvalidInput("A Pool starts only once. Make a new one.")
+        self._used = True
+        try:
+            self._hosts.start()
+        except BaseException:
+            self.remove()
+            raise
+        self._running_submitter = Submitter(
+            JobQueue(self._hosts.condor["ap"]), self._monitor, self.spec.users
+        )
+        return self
+
+    def confirm_verdict(self, error: BaseException | None) -> None:
+        """Heal what is left, and raise if a fault wore off or the harness lost sight of the pool."""
+        # After a harness error or Ctrl-C there is no verdict to confirm.
+        if not isinstance(error, HarnessError | KeyboardInterrupt):
+            self._monitor.sync_events()
+            raise_together([attempt(injection.heal) for injection in reversed(self._injections)])
+
+    def remove(self) -> None:
+        self._running_submitter = None
+        self._hosts.stop()
+
+    def __getitem__(self, name: str) -> PoolNode:
+        self._submitter()
+        if name not in self._hosts.nodes:
+            raise unknown("node", name, self._hosts.nodes)
+        return self._hosts.condor[name]
+
+    @property
+    def execute_nodes(self) -> list[PoolNode]:
+        return [self[name] for name, role in self.spec.roles.items() if role == "execute"]
+
+    def submit(self, user: str | None = None, **submit_commands: object) -> Job:
+        """Submit one job, as the first of the pool's users unless another is named."""
+        return self.submit_many(1, user, **submit_commands)[0]
+
+    def submit_many(self, count: int, user: str | None = None, **submit_commands: object) -> Jobs:
+        return self._submitter().submit_commands(count, user, submit_commands)
+
+    def submit_file(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Jobs:
+        """Submit a file unchanged, with a copy of its own folder or of the `folder` above it."""
+        return self._submitter().submit_file(path, user, folder)
+
+    def submit_dag(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Dag:
+        return self._submitter().submit_dag(path, user, folder)
+
+    def inject(self, fault: Fault | OneShotFault) -> Injection:
+        """Act at once, and return when the fault has proven its effect."""
+        if not isinstance(fault, Fault | OneShotFault):
+            raise InvalidInput(f"inject takes a fault, such as Partition(pool['ep1']), and got {fault!r}.")
+        if fault.node not in self._hosts.nodes.values():
+            raise InvalidInput(f"{fault} is aimed at a node of another pool.")
+        fault.validate()
+        for other in (injection.fault for injection in self._injections if not injection.healed):
+            if shared := fault.touches() & other.touches():
+                raise InvalidInput(f"{fault} conflicts with the active {other}: both change {min(shared)}.")
+        self._injections.append(Injection(fault, self._monitor))
+        return self._injections[-1]
+
+    def mark(self) -> Mark:
+        return self._monitor.mark()
+
+    @property
+    def timeline(self) -> Timeline:
+        """Brought up to date while the pool runs."""
+        if self._running_submitter:
+            self._monitor.mark()
+        return self._monitor.timeline
+
+    def slots(self) -> list[Ad]:
+        """The slot ads as the collector has them now."""
+        return ask_for_ads(self["cm"], "condor_status")
+
+    def _submitter(self) -> Submitter:
+        if not self._running_submitter:
+            raise HarnessError("The pool is not running: use it inside its `with` block.")
+        return self._running_submitter

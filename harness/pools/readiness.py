@@ -1,0 +1,95 @@
+"""When a pool is ready: the collector knows every daemon and slot, so the next cycle can match a job."""
+
+import time
+from collections.abc import Mapping, Sequence
+from textwrap import indent
+
+from containers.concurrency import in_parallel, ticks
+from containers.condor import CondorNode
+from containers.errors import HarnessError
+from harness.jobs.queue import QueryFailed, ask_for_ads
+from harness.pools.spec import PoolSpec
+from harness.vocabulary import Ad
+
+# Counted from the last daemon that appeared, so that it suits pools of any size.
+STALL_SECONDS = 40
+CHECKUP_SECONDS = 2
+
+# A master takes 5 s over its first update, and no match depends on it.
+AD_TYPES = {"NEGOTIATOR": "Negotiator", "SCHEDD": "Scheduler", "STARTD": "Machine"}
+
+
+def wait_for_collector(manager: CondorNode) -> None:
+    if "COLLECTOR" not in manager.daemons:
+        raise HarnessError(f"The DAEMON_LIST of {manager.name} has no COLLECTOR, so the pool cannot start.")
+    address_file = manager.param("COLLECTOR_ADDRESS_FILE")
+    for _ in ticks(STALL_SECONDS, every=0):
+        if manager.succeeds(["wait-for-file", address_file, "1"]):
+            return
+        manager.check_daemons_started()
+    raise HarnessError(f"The collector on {manager.name} did not start within {STALL_SECONDS} s.")
+
+
+def wait_until_ready(nodes: Mapping[str, CondorNode], spec: PoolSpec) -> None:
+    manager = nodes["cm"]
+    awaited = [(node, daemon) for node in nodes.values() for daemon in node.daemons if daemon in AD_TYPES]
+    last_progress = last_checkup = time.monotonic()
+    while awaited:
+        time.sleep(0.04)
+        try:
+            ads, failure = _advertised(manager), ""
+        except QueryFailed as error:
+            ads, failure = {}, str(error)
+        missing = [(node, daemon) for node, daemon in awaited if not _has_joined(node, daemon, ads, spec)]
+        now = time.monotonic()
+        if len(missing) < len(awaited):
+            last_progress = now
+        elif now - max(last_progress, last_checkup) > CHECKUP_SECONDS:
+            last_checkup = now
+            in_parallel(CondorNode.check_daemons_started, {manager, *(node for node, _ in missing)})
+            refusals = _refusals(manager)
+            if refusals or now - last_progress > STALL_SECONDS:
+                raise _not_joined(missing, refusals or failure)
+        awaited = missing
+    in_parallel(CondorNode.check_daemons_started, nodes.values())
+
+
+def _advertised(manager: CondorNode) -> dict[tuple[str, str], list[Ad]]:
+    """The collector's ads by their type and address."""
+    attributes = "MyType,MyAddress,CondorVersion,TotalSlots"
+    ads: dict[tuple[str, str], list[Ad]] = {}
+    for ad in ask_for_ads(manager, "condor_status", "-any", "-attributes", attributes):
+        address = ad.get("MyAddress", "").lstrip("<").partition(":")[0]
+        ads.setdefault((ad["MyType"], address), []).append(ad)
+    return ads
+
+
+def _has_joined(
+    node: CondorNode, daemon: str, ads: Mapping[tuple[str, str], list[Ad]], spec: PoolSpec
+) -> bool:
+    own = ads.get((AD_TYPES[daemon], node.address))
+    if not own or len(own) < own[0].get("TotalSlots", 1):
+        return False
+    node.version, asked = own[0]["CondorVersion"].split()[1], spec.version_of(node.name)
+    if not node.version.startswith(f"{asked}."):
+        raise HarnessError(
+            f"{node.name} was to run HTCondor {asked}, but its daemons report {node.version}: "
+            "Debian's package has moved on to another series."
+        )
+    return True
+
+
+def _refusals(manager: CondorNode) -> str:
+    pattern = "PERMISSION DENIED.*UPDATE_|DC_AUTHENTICATE: required authentication.*failed"
+    return manager.run(
+        ["grep", "-m3", "-E", pattern, f"{manager.log_folder}/CollectorLog"], check=False
+    ).stdout
+
+
+def _not_joined(missing: Sequence[tuple[CondorNode, str]], collector_says: str) -> HarnessError:
+    names = ", ".join(f"{daemon} on {node.name}" for node, daemon in missing[:10])
+    node, daemon = missing[0]
+    return HarnessError(
+        f"The pool did not start. The collector has no ad from: {names}.\n{indent(collector_says, '  ')}\n"
+        f"From the log of {daemon} on {node.name}:\n{node.last_words(node.param(f'{daemon}_LOG'))}"
+    )

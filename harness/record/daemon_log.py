@@ -1,0 +1,73 @@
+"""Expectations about one daemon's log on one node."""
+
+import re
+import time
+
+from containers.errors import InvalidInput
+from harness.errors import ExpectationFailed
+from harness.record import explain
+from harness.record.monitor import Monitor
+from harness.record.timeline import LogLine, Mark
+
+LAST_LINES = 8
+
+
+class DaemonLog:
+    """Spans the log's rotated and per-slot files."""
+
+    def __init__(self, monitor: Monitor, node: str, path: str) -> None:
+        self._monitor = monitor
+        self._node = node
+        self._path = path
+        self._cursor = 0
+        monitor.include_log(node, path)
+
+    @property
+    def lines(self) -> list[LogLine]:
+        self._monitor.sync_logs(self._node)
+        return self._lines_from(0)
+
+    def expect(
+        self, regex: str | re.Pattern[str], *, within: float | None = None, since: Mark | None = None
+    ) -> LogLine:
+        """The first line after the cursor in which the regex is found. Moves the cursor past it."""
+        try:
+            pattern = re.compile(regex)
+        except re.error as error:
+            raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
+        seconds = self._monitor.seconds(within)
+        start = unread = self._monitor.news_start(self._cursor, since)
+        deadline, wait = time.monotonic() + seconds, 0.0
+        while True:
+            last_look = time.monotonic() >= deadline
+            self._monitor.sync_logs(self._node, self._path, wait)
+            self._monitor.check_health()
+            for line in self._lines_from(unread):
+                unread = line.position + 1
+                if pattern.search(line.text):
+                    self._cursor = unread
+                    return line
+            if last_look:
+                raise self._missed(pattern, seconds, start)
+            wait = min(1.0, deadline - time.monotonic())
+
+    def _lines_from(self, position: int) -> list[LogLine]:
+        return [
+            line
+            for line in self._monitor.timeline.lines_of(self._node)
+            if line.position >= position and f"{line.path}.".startswith(f"{self._path}.")
+        ]
+
+    def _missed(self, pattern: re.Pattern[str], seconds: float, start: int) -> ExpectationFailed:
+        self._monitor.mark()
+        lines = self._lines_from(0)
+        early = [line.text for line in lines if line.position < start and pattern.search(line.text)]
+        return ExpectationFailed(
+            explain.message(
+                f"Expected /{pattern.pattern}/ in {self._path} on {self._node} within {seconds:g} s.",
+                explain.section("Matching lines that came too early to count", early[-3:]) if early else "",
+                explain.section("Its last lines", (line.text for line in lines[-LAST_LINES:])),
+                explain.fault_list(self._monitor.active_faults),
+                explain.telling_lines(entry for entry in self._monitor.timeline if entry.position >= start),
+            )
+        )

@@ -1,0 +1,99 @@
+"""The parts of a failure message. Pure functions of what was recorded."""
+
+import re
+from collections.abc import Iterable, Sequence
+from textwrap import indent, shorten
+
+from harness.record.timeline import Entry, JobEvent, LogLine, Mark
+from harness.vocabulary import Ad, JobStatus
+
+MAX_EVENTS = 30
+LINES_PER_LOG = 4
+MAX_LOGS = 6
+
+_TROUBLE = re.compile(
+    r"error|fail|denied|cannot|can't|couldn't|could not|unable|not found|refused|timed out|died|"
+    r"broken|invalid|on hold|exception|caught signal",
+    re.IGNORECASE,
+)
+# What healthy pools in containers log too.
+_ROUTINE = re.compile(
+    r"Daemon Log is logging|SharedPortEndpoint: failed to open|DISCARD_SESSION_KEYRING|/usr/bin/mail|"
+    r"mailer process|SIOCETHTOOL|safely ignore|Hibernation|unregister|0 failed to load|Success = True|"
+    r"Could not read job ClassAd update|FAILURE_MODE|^Backtrace|^\s*(/|condor_)\S+\(|oom_score|"
+    r"accountantnew|Query info|cgroup|^Error file:|^RequestsFailed|INVALIDATE_"
+)
+_PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
+
+
+def section(title: str, lines: Iterable[str]) -> str:
+    body = "\n".join(lines)
+    return f"{title}:\n{indent(body, '  ')}" if body else f"{title}: none"
+
+
+def message(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def event_table(events: Sequence[JobEvent], start: int, matched: Sequence[JobEvent], label: str) -> str:
+    """Marks the matches, and shows which events came too early to count."""
+    marked = {event.position for event in matched}
+    keep = MAX_EVENTS // 2
+    rows: list[str] = []
+    for index, event in enumerate(events):
+        if event.position in marked or not keep <= index < len(events) - keep:
+            tag = label if event.position in marked else "too early" if event.position < start else ""
+            when = event.time.time().isoformat("milliseconds")
+            rows.append(f"{tag:9} {when} {event.type:03d} {event.type.name:20} {_gist(event)}".rstrip())
+        elif rows[-1] != "...":
+            rows.append("...")
+    return section(f"Its events ({len(events)})", rows)
+
+
+def _gist(event: JobEvent) -> str:
+    text = re.sub(r"\?addrs=[^>]*", "", event.text.split(maxsplit=4)[-1])
+    text = re.sub(
+        r"\n\s*(\(0\) CPU times|Usr \d|\d+  -  |CondorScratchDir|Partitionable Resources).*",
+        "",
+        text,
+        flags=re.S,
+    )
+    return shorten(text, 240, placeholder=" ...")
+
+
+def job_state(ad: Ad) -> str:
+    status = JobStatus(ad["JobStatus"])
+    lines = [f"Status: {status.name}"]
+    if status is JobStatus.COMPLETED:
+        by_signal = ad.get("ExitBySignal")
+        lines[0] += (
+            f", killed by signal {ad.get('ExitSignal')}" if by_signal else f", exit code {ad.get('ExitCode')}"
+        )
+    for kind in ("Hold", "Vacate", "Remove"):
+        if reason := ad.get(f"{kind}Reason"):
+            code, subcode = ad.get(f"{kind}ReasonCode"), ad.get(f"{kind}ReasonSubCode", 0)
+            lines.append(f"{kind} reason: {reason}" + (f" (code {code}, subcode {subcode})" if code else ""))
+    return "\n".join(lines)
+
+
+def fault_list(active: Iterable[tuple[str, Mark]]) -> str:
+    return section("Active faults", (f"{fault}, since {mark.time:%H:%M:%S}" for fault, mark in active))
+
+
+def telling_lines(entries: Iterable[Entry]) -> str:
+    """Each distinct complaint once. A log's first complaints are kept, since they name the cause."""
+    complaints: dict[str, dict[str, list[LogLine]]] = {}
+    for line in entries:
+        if isinstance(line, LogLine):
+            words = _PREFIX.sub("", line.text)
+            if _TROUBLE.search(words) and not _ROUTINE.search(words):
+                of_daemon = complaints.setdefault(line.log.partition(".")[0], {})
+                of_daemon.setdefault(re.sub(r"<[^>]*>|\d+", "", words), []).append(line)
+    rows = []
+    # The starter and the shadow are closest to the job.
+    for daemon in sorted(complaints, key=lambda log: (log != "StarterLog", log != "ShadowLog"))[:MAX_LOGS]:
+        for first, *repeats in list(complaints[daemon].values())[:LINES_PER_LOG]:
+            times = f" ({len(repeats) + 1} times)" if repeats else ""
+            words = re.sub(r"\?addrs=[^>]*", "", _PREFIX.sub("", first.text))[:300]
+            rows.append(f"{first.node} {first.log} {first.time:%H:%M:%S} {words}{times}")
+    return section("Complaints in the daemon logs", rows)

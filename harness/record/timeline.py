@@ -1,0 +1,117 @@
+"""One record of faults, job events and daemon log lines.
+
+Entries stand in the order in which they were recorded. That is exact within a log and on either side of a
+mark. Between logs, sort by `time`.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from harness.vocabulary import Ad, Event
+
+
+@dataclass(frozen=True, order=True)
+class Mark:
+    """A moment. What was logged before it lies before `position` on the timeline."""
+
+    position: int
+    time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class JobEvent:
+    position: int
+    time: datetime
+    job_id: str
+    type: Event
+    ad: Ad = field(repr=False)
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class LogLine:
+    position: int
+    time: datetime
+    node: str
+    path: str
+    text: str
+
+    @property
+    def log(self) -> str:
+        return PurePosixPath(self.path).name.removesuffix(".old")
+
+
+@dataclass(frozen=True, slots=True)
+class FaultStep:
+    position: int
+    time: datetime
+    fault: str
+    step: str
+
+
+Entry = JobEvent | LogLine | FaultStep
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self._entries: list[Entry] = []
+        self._events: defaultdict[str, list[JobEvent]] = defaultdict(list)
+        self._lines: defaultdict[str, list[LogLine]] = defaultdict(list)
+        self._changed = threading.Condition()
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.copy())
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def events_of(self, job_id: str) -> list[JobEvent]:
+        return self._events[job_id].copy()
+
+    def lines_of(self, node: str) -> list[LogLine]:
+        return self._lines[node].copy()
+
+    def wait_for_event(self, job_id: str, known: int, seconds: float) -> None:
+        """Wait until the job has more than `known` events, or the time is up."""
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._events[job_id]) > known, seconds)
+
+    def add_event(self, attributes: dict[str, Any], text: str) -> None:
+        ad = Ad(attributes)
+        job_id = f"{ad['Cluster']}.{ad.get('Proc', -1)}"
+        time = datetime.fromisoformat(ad["EventTime"]).replace(tzinfo=UTC)  # Nodes run on UTC.
+        with self._changed:
+            event = JobEvent(len(self), time, job_id, Event(ad["EventTypeNumber"]), ad, text)
+            self._entries.append(event)
+            self._events[job_id].append(event)
+            self._changed.notify_all()
+
+    def add_lines(self, node: str, lines: list[tuple[str, str]]) -> None:
+        with self._changed:
+            time = self.now()
+            for path, text in lines:
+                time = _stamp(text) or time  # A line with no stamp continues the one before it.
+                line = LogLine(len(self), time, node, path, text)
+                self._entries.append(line)
+                self._lines[node].append(line)
+
+    def add_fault_step(self, fault: str, step: str) -> None:
+        with self._changed:
+            self._entries.append(FaultStep(len(self), self.now(), fault, step))
+
+
+def _stamp(line: str) -> datetime | None:
+    """The time in HTCondor's default prefix, `01/31/27 12:00:00`. strptime would take ten times as long."""
+    clock = line[9:].partition(" ")[0]
+    try:
+        return datetime.fromisoformat(f"20{line[6:8]}-{line[:2]}-{line[3:5]}T{clock}Z")
+    except ValueError:
+        return None

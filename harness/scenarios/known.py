@@ -1,0 +1,18 @@
+"""What each HTCondor version is known to do."""
+
+from harness import Event, Pool
+
+# When the starter gives up before the job starts, 23 sees only a lost connection; 25 is told the reason.
+_FAILED_START = {
+    "23": (Event.JOB_DISCONNECTED, Event.JOB_RECONNECT_FAILED, Event.JOB_EVICTED),
+    "25": (Event.REMOTE_ERROR, Event.JOB_EVICTED),
+}
+
+
+def series(pool: Pool) -> str:
+    return pool["ep1"].version.partition(".")[0]
+
+
+def failed_start(pool: Pool) -> tuple[Event, ...]:
+    """The events of one attempt that ends before the job starts."""
+    return _FAILED_START[series(pool)]
