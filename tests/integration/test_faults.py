@@ -1,0 +1,82 @@
+import pytest
+
+from fault_injectors import DroppedSockets, KilledDaemon, MissingPasswdEntry, Partition, UnwritableDirectory
+from harness import Event, HarnessError, InvalidInput
+from harness.record.timeline import FaultStep
+
+
+@pytest.mark.pool(execute=2)
+def test_a_partition_cuts_only_the_named_link(pool):
+    def reaches(source, target):
+        return pool[source].succeeds(["timeout", "2", "bash", "-c", f": < /dev/tcp/{target}/9618"])
+
+    with pool.inject(Partition(pool["ep1"], peer=pool["ap"])):
+        assert [reaches("ep1", "ap"), reaches("ap", "ep1"), reaches("ep1", "cm")] == [False, False, True]
+    with pool.inject(Partition(pool["ep1"])) as injection:
+        assert [reaches("ep1", "cm"), reaches("ep2", "ep1"), reaches("ep2", "ap")] == [False, False, True]
+
+    assert injection.started < injection.healed
+    job = pool.submit(executable="/bin/true", requirements='Machine == "ep1.pool.test"')
+    job.expect_completed()
+
+
+def test_a_job_survives_the_death_of_its_schedd_and_shadow(pool):
+    job = pool.submit(executable="/bin/sh", arguments=["-c", "until [ -e /tmp/go ]; do sleep 0.1; done"])
+    job.expect_events(Event.EXECUTE)
+
+    pool.inject(KilledDaemon(pool["ap"], "schedd", "shadow"))
+    job.expect_events(Event.JOB_RECONNECTED)
+    pool["ep1"].write_text("/tmp/go", "")
+
+    job.expect_no_event(Event.EXECUTE, during=60)
+    job.expect_completed()
+
+
+def test_a_killed_master_comes_back_on_healing(pool):
+    with pool.inject(KilledDaemon(pool["ep1"], "master")):
+        assert not pool["ep1"].pids("master")
+    pool.submit(executable="/bin/true").expect_completed()
+
+
+@pytest.mark.pool(users=["alice", "bob"])
+def test_faults_heal_in_any_order_and_are_recorded(pool):
+    node = pool["ep1"]
+    accounts = sorted(node.read_text("/etc/passwd").splitlines())
+    first, second = (pool.inject(MissingPasswdEntry(node, user)) for user in ("alice", "bob"))
+
+    first.heal()
+    first.heal()
+    second.heal()
+
+    assert sorted(node.read_text("/etc/passwd").splitlines()) == accounts
+    assert [e.step for e in pool.timeline if isinstance(e, FaultStep) and "alice" in e.fault] == [
+        "probe before injecting: False",
+        "injecting",
+        "probe after injecting: True",
+        "probe before healing: True",
+        "healing",
+        "probe after healing: False",
+    ]
+
+
+@pytest.mark.pool(execute=2)
+def test_faults_that_conflict_or_cannot_work_are_refused(pool):
+    node = pool["ep1"]
+    pool.inject(UnwritableDirectory(node))
+    pool.inject(Partition(node, pool["ap"]))
+
+    for fault, complaint in (
+        (UnwritableDirectory(node, "/var/lib/condor/execute/"), "conflicts with the active Unwritable"),
+        (Partition(pool["ap"]), "both change the link between ap and ep1"),
+        (Partition(node, node), "needs another node"),
+        (MissingPasswdEntry(node, "alise"), "Did you mean 'alice'"),
+        (UnwritableDirectory(node, "EXECTUE"), "Not defined: EXECTUE"),
+        (UnwritableDirectory(node, "/absent"), "no folder /absent"),
+    ):
+        with pytest.raises(InvalidInput, match=complaint):
+            pool.inject(fault)
+    for fault in (DroppedSockets(node, pool["ep2"]), KilledDaemon(node, "startd", "schedd")):
+        with pytest.raises(HarnessError, match="had no effect"):
+            pool.inject(fault)
+    with pytest.raises(InvalidInput, match=r"as pool\[NAME\] gives it, and got 'ep1'"):
+        Partition("ep1")

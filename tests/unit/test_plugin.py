@@ -1,0 +1,83 @@
+"""What the plugin does before any pool starts."""
+
+import pytest
+
+OUTCOMES = """
+import pytest
+from harness import ExpectationFailed, HarnessError, Unsupported
+
+def test_passed(): assert 1 + 1 == 2
+def test_failed(): raise ExpectationFailed("the pool misbehaved")
+def test_error(): raise HarnessError("the harness broke")
+def test_unsupported(): raise Unsupported("no netem")
+def test_grouped(): raise ExceptionGroup("both", [ExpectationFailed("a"), HarnessError("b")])
+
+@pytest.mark.xfail
+def test_known_bug(): raise ExpectationFailed("as expected")
+
+@pytest.mark.xfail
+def test_error_under_xfail(): raise HarnessError("the harness broke")
+
+@pytest.fixture
+def broken(): raise HarnessError("no engine")
+
+@pytest.mark.xfail
+def test_setup_error_under_xfail(broken): pass
+"""
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_four_outcomes_stay_apart(pytester, workers):
+    pytester.makepyfile(OUTCOMES)
+    result = pytester.runpytest_subprocess("-n", workers, "-rs", timeout=120)
+    result.assert_outcomes(passed=1, failed=1, errors=4, skipped=1, xfailed=1)
+    result.stdout.fnmatch_lines(["UNSUPPORTED*: no netem"])
+
+
+def test_an_error_under_xfail_fails_the_run(pytester):
+    pytester.makepyfile(OUTCOMES)
+    assert pytester.runpytest_subprocess("-k", "test_error_under_xfail", timeout=120).ret == 1
+
+
+def test_ids_show_the_version_and_a_marker_pins_it(pytester):
+    pytester.makepyfile(
+        test_ids="""
+        import pytest
+        def test_free(pool): pass
+        @pytest.mark.pool(htcondor="23.9")
+        def test_pinned(pool): pass
+        @pytest.mark.pool(htcondor={"execute": "25.14"})
+        def test_mixed(pool): pass
+        """
+    )
+    result = pytester.runpytest_subprocess("--co", "-q", "--htcondor=23.9", "--htcondor=25.14", timeout=120)
+    ids = [line.partition("::")[2] for line in result.outlines if "::" in line]
+    assert ids == ["test_free[23.9]", "test_free[25.14]", "test_pinned[23.9]", "test_mixed[23.9+25.14]"]
+
+
+def test_a_bad_marker_is_the_error_of_its_own_test(pytester):
+    pytester.makepyfile(
+        """
+        import pytest
+        @pytest.mark.pool(executes=2)
+        def test_typo(pool): pass
+        def test_other(): pass
+        """
+    )
+    result = pytester.runpytest_subprocess(timeout=120)
+    result.assert_outcomes(passed=1, errors=1)
+    result.stdout.fnmatch_lines(["*pytest.mark.pool: Unknown argument 'executes'. Did you mean 'execute'?*"])
+
+
+def test_an_unrelated_project_is_left_alone(pytester):
+    pytester.makepyfile(
+        """
+        import sys, pytest
+        @pytest.fixture
+        def pool(): return "a database pool"
+        def test_own_fixture(pool, request):
+            assert request.node.name == "test_own_fixture"
+            assert not {"docker", "paramiko", "pydantic", "testcontainers"} & set(sys.modules)
+        """
+    )
+    pytester.runpytest_subprocess(timeout=120).assert_outcomes(passed=1)
