@@ -30,4 +30,9 @@ SOCKET_RESET = Feature(
     "can_reset_sockets.py",
     "Use a kernel built with CONFIG_INET_DIAG_DESTROY.",
 )
-FEATURES = (NFTABLES, SOCKET_RESET)
+APPEND_ONLY = Feature(
+    "file attributes on tmpfs (chattr)",
+    "lsattr -d /tmp",
+    "Use Linux 6.0 or newer.",
+)
+FEATURES = (NFTABLES, SOCKET_RESET, APPEND_ONLY)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import IPv4Network
+from typing import TYPE_CHECKING
 
 from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
@@ -11,6 +12,9 @@ from docker.types import IPAMConfig, IPAMPool
 from containers.engine import engine, engine_errors
 from containers.errors import HarnessError
 from containers.ownership import owner_labels
+
+if TYPE_CHECKING:
+    from containers.node import Node
 
 DOMAIN = "pool.test"
 
@@ -33,6 +37,7 @@ class Network:
     def __init__(self, node_names: Sequence[str]) -> None:
         self.name = f"condor-chaos-{secrets.token_hex(5)}"
         self.addresses: dict[str, str] = {}
+        self.nodes: dict[str, Node] = {}
         self._node_names = node_names
 
     def create(self) -> None:

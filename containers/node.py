@@ -3,7 +3,7 @@
 import functools
 import shlex
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -17,9 +17,10 @@ from docker.types import LogConfig
 from testcontainers.core.container import DockerContainer
 
 from containers.archive import File, pack, packaged
-from containers.channel import AUTHORIZED_KEY, Channel
+from containers.concurrency import ticks
+from containers.control.channel import AUTHORIZED_KEY, Channel
 from containers.engine import engine, engine_errors
-from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput
+from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput, Unsupported
 from containers.network import DOMAIN, Network
 from containers.ownership import owner_labels
 
@@ -53,6 +54,7 @@ class Node(DockerContainer):
         self.name = name
         self.hostname = f"{name}.{DOMAIN}"
         self.network = network
+        network.nodes[name] = self
         self.capabilities = list(CAPABILITIES)
         self.devices: list[str] = []
         self._disk_mb = disk_mb
@@ -82,7 +84,12 @@ class Node(DockerContainer):
             self._container = container = engine().containers.create(self.image, **self._settings())
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
             self._channel = Channel(self.name, container.attach_socket(params=streams))
-            container.start()
+            try:
+                container.start()
+            except APIError as error:
+                if missing := [device for device in self.devices if device in str(error.explanation)]:
+                    raise Unsupported(f"The engine's host lacks {missing[0]}: {error.explanation}") from None
+                raise
         self._channel.connect()
         self.upload(_scripts())
         return self
@@ -144,6 +151,18 @@ class Node(DockerContainer):
         if result.returncode in (126, 127):
             raise CommandFailed(f"On {self.name}, {command!r} could not run: {result.stderr.strip()}")
         return result.returncode == 0
+
+    def wait_until(self, command: Command, what: str) -> None:
+        """For the harness's own steps: repeat the command until it succeeds."""
+        for _ in ticks(DEFAULT_TIMEOUT, every=0.03):
+            if not (result := self.run(command, check=False)).returncode:
+                return
+        raise HarnessError(f"{self} waited {DEFAULT_TIMEOUT:g} s for {what}. {result.stderr[-1000:]}".strip())
+
+    def reach(self, addresses: Iterable[str], ports: Sequence[int]) -> set[str]:
+        """The answers that TCP connections from here get: "open", "refused" or "silent"."""
+        targets = [f"{address}:{port}" for address in addresses for port in ports]
+        return set(self.run(["reachable.py", *targets]).stdout.split())
 
     def spawn(self, command: Command) -> paramiko.Channel:
         """Start a command that keeps running, for the caller to talk to."""

@@ -33,7 +33,7 @@ def ensure_image(recipe: Recipe) -> str:
         return recipe.tag
     if recipe.tag in _failures:
         raise HarnessError(_failures[recipe.tag])
-    parent = ensure_image(recipe.parent) if recipe.parent else None
+    sources = [ensure_image(source) for source in recipe.sources]
     started = time.monotonic()
 
     def report(step: str) -> None:
@@ -43,7 +43,7 @@ def ensure_image(recipe: Recipe) -> str:
     try:
         with lock.acquire(LOCK_TIMEOUT), engine_errors(f"build the image {recipe}"):
             if not is_present(recipe.tag):
-                _build(recipe, parent or obtain_base(recipe.suite, report), report)
+                _build(recipe, sources or [obtain_base(recipe.suite, report)], report)
     except Timeout:
         raise HarnessError(f"Another run has been building {recipe} for over {LOCK_TIMEOUT} s.") from None
     except HarnessError as error:
@@ -52,7 +52,7 @@ def ensure_image(recipe: Recipe) -> str:
     return recipe.tag
 
 
-def _build(recipe: Recipe, parent: str, report: Callable[[str], None]) -> None:
+def _build(recipe: Recipe, sources: list[str], report: Callable[[str], None]) -> None:
     report("building (first use only)")
     # Docker keeps proxy arguments out of the finished image.
     proxies = {
@@ -62,7 +62,11 @@ def _build(recipe: Recipe, parent: str, report: Callable[[str], None]) -> None:
         fileobj=io.BytesIO(pack(recipe.files)),
         custom_context=True,
         tag=recipe.tag,
-        buildargs={"PARENT": parent, "APT_OPTIONS": " ".join(f"-o {o}" for o in apt_options()), **proxies},
+        buildargs={
+            **dict(zip(("PARENT", "DONOR"), sources, strict=False)),
+            "APT_OPTIONS": " ".join(f"-o {o}" for o in apt_options()),
+            **proxies,
+        },
         labels={IMAGE_LABEL: recipe.name},
         network_mode="host",  # The mirror may be reachable from the host alone.
         forcerm=True,

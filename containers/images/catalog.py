@@ -20,6 +20,8 @@ class Recipe:
     name: str
     suite: str
     parent: "Recipe | None" = None
+    donor: "Recipe | None" = None
+    """An image that the recipe copies files from."""
 
     def __str__(self) -> str:
         return f"{self.name} on Debian {self.suite}"
@@ -31,12 +33,16 @@ class Recipe:
     @cached_property
     def tag(self) -> str:
         """Changes with the recipe's content or its parent's, so that an outdated image is never used."""
-        content = repr((self.parent and self.parent.tag, self.files))
+        content = repr(([source.tag for source in self.sources], self.files))
         return f"{REPOSITORY}/{self.name}:{self.suite}-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
     @property
+    def sources(self) -> "list[Recipe]":
+        return [source for source in (self.parent, self.donor) if source]
+
+    @property
     def lineage(self) -> "list[Recipe]":
-        return [*(self.parent.lineage if self.parent else []), self]
+        return [*(ancestor for source in self.sources for ancestor in source.lineage), self]
 
 
 def check_version(version: str) -> str:
@@ -54,7 +60,16 @@ def htcondor_recipe(version: str) -> Recipe:
     return Recipe("htcondor", parent.suite, parent)
 
 
+def samba_recipe() -> Recipe:
+    return Recipe("samba", node_recipe().suite, node_recipe())
+
+
+def member_recipe(version: str) -> Recipe:
+    parent = htcondor_recipe(version)
+    return Recipe("member", parent.suite, parent, donor=samba_recipe())
+
+
 def all_recipes(versions: list[str]) -> list[Recipe]:
     """Everything that pools of these versions can need, parents first."""
-    leaves = [htcondor_recipe(version) for version in versions]
+    leaves = [member_recipe(version) for version in versions]
     return list(dict.fromkeys(recipe for leaf in leaves for recipe in leaf.lineage))

@@ -12,8 +12,8 @@ from typing import Any, cast
 
 import paramiko
 
+from containers.control.stream import AttachedStream
 from containers.errors import HarnessError
-from containers.stream import AttachedStream
 
 CONNECT_TIMEOUT = 60
 CHUNK = 1 << 16

@@ -2,7 +2,7 @@
 
 import json
 
-from containers.condor import CondorNode
+from containers.condor.node import CondorNode
 
 
 class LogReader:

@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Sequence
-from pathlib import Path
 from textwrap import indent
 
 from containers.archive import File
@@ -11,6 +10,7 @@ from containers.concurrency import ticks
 from containers.errors import HarnessError, InvalidInput
 from containers.network import DOMAIN, Network
 from containers.node import Node
+from containers.samba.member import Member
 
 CONFIG_FOLDER = "/etc/condor/config.d"
 SIGNING_KEY = "/etc/condor/passwords.d/POOL"
@@ -21,13 +21,8 @@ RECONFIGURE_TIMEOUT = 30
 # The daemons that condor_config_val can ask for their running config.
 QUERYABLE = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
 
-_SETTINGS = Path(__file__).parent / "config"
 # Daemons whose log is not named after them.
 _LOG_NAMES = {"STARTD": "StartLog", "SCHEDD": "SchedLog"}
-
-
-def shipped_config(name: str) -> str:
-    return (_SETTINGS / f"{name}.conf").read_text()
 
 
 class CondorNode(Node):
@@ -37,13 +32,16 @@ class CondorNode(Node):
         """What the running daemons report, such as "23.9.6"."""
         self.daemons: list[str] = []
         self.log_folder = ""
+        self.member: Member | None = None
         self._reconfigurations = 0
         for folder in ("/var/log/condor", "/var/spool/condor", "/var/lib/condor/execute"):
             self.add_disk(folder)
         self.add_disk(JOBS_FOLDER, mode=0o1777)
 
-    def add_users(self, names: Sequence[str]) -> None:
-        result = self.run(["add-users", *names], check=False)
+    def add_users(self, names: Sequence[str], local: Sequence[str]) -> None:
+        """Make accounts for those that are local here. Each id follows from the name's place in `names`."""
+        marked = [f"{'local' if name in local else 'domain'}:{name}" for name in names]
+        result = self.run(["add-users", *marked], check=False)
         if result.returncode:
             raise InvalidInput(f"Cannot add the pool's users: {result.stderr.strip()}.")
 
@@ -55,6 +53,12 @@ class CondorNode(Node):
             raise InvalidInput(f"HTCondor on {self.name} rejects its config:\n{indent(result.stderr, '  ')}")
         daemon_list, self.log_folder = result.stdout.splitlines()
         self.daemons = daemon_list.upper().replace(",", " ").split()
+
+    def kinit(self, user: str) -> None:
+        """Give a domain user a new Kerberos ticket on this node."""
+        if not self.member:
+            raise InvalidInput(f"{self} has not joined a domain. See Pool's domain argument.")
+        self.member.kinit(user)
 
     def create_signing_key(self) -> None:
         self.upload({SIGNING_KEY: File(secrets.token_hex(32).encode(), 0o600)})
@@ -96,25 +100,33 @@ class CondorNode(Node):
 
     def reconfigure(self, text: str) -> None:
         """Add config after all that is there, and return once the running daemons have read it."""
-        self._reconfigurations += 1
-        serial = str(self._reconfigurations)
-        name = f"90-reconfigure-{serial:0>4}"
+        name = f"90-reconfigure-{self._reconfigurations:04}"
         before, event_log = self.daemons, self.param("EVENT_LOG")
         try:
-            self.configure({name: f"{text}\n\nCONDOR_CHAOS_SERIAL = {serial}"})
+            self.configure({name: text})
             if self.param("EVENT_LOG") != event_log:
                 raise InvalidInput("EVENT_LOG cannot change in a running pool: job events are read from it.")
         except InvalidInput:
             self.run(["rm", f"{CONFIG_FOLDER}/{name}"])
             self.daemons = before
             raise
-        self.run(["pkill", "-HUP", "--exact", "condor_master"])
+        self.reload_config()
+
+    def reload_config(self) -> None:
+        self._reconfigurations += 1
+        serial = str(self._reconfigurations)
+        self.write_text(f"{CONFIG_FOLDER}/99-serial", f"CONDOR_CHAOS_SERIAL = {serial}\n")
+        self.signal_reconfig()
         for daemon in (daemon for daemon in self.daemons if daemon in QUERYABLE):
             question = ["condor_config_val", f"-{daemon.lower()}", "CONDOR_CHAOS_SERIAL"]
             answers = (self.run(question, check=False) for _ in ticks(RECONFIGURE_TIMEOUT))
             if not any(answer.stdout.strip() == serial for answer in answers):
                 self.check_daemons_started()
                 raise HarnessError(f"The {daemon} on {self.name} did not confirm its new config.")
+
+    def signal_reconfig(self) -> None:
+        """Daemons also look for their tokens again, and advertise themselves at once."""
+        self.run(["pkill", "-HUP", "--exact", "condor_master"])
 
     def pids(self, daemon: str) -> list[str]:
         """The live processes of a daemon, named as "schedd", "SCHEDD" or "condor_schedd"."""

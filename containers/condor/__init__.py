@@ -1,0 +1,1 @@
+"""Hosts that run HTCondor."""

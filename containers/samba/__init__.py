@@ -1,0 +1,1 @@
+"""Samba: the domain, its controllers and members, and the file server."""
