@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from containers.archive import File
+from containers.condor.node import CondorNode
 from containers.errors import unknown
 from fault_injectors.contract import Fault, Undo
 
@@ -11,7 +12,7 @@ PASSWD = "/etc/passwd"
 
 @dataclass
 class MissingPasswdEntry(Fault):
-    """The user's line is gone from /etc/passwd.
+    """The user's line is gone from /etc/passwd. For a domain user, winbind there has no uid for them.
 
     Each starter is a new process and sees this at once. Daemons that already know the user keep their
     cached entry for 20 hours.
@@ -20,19 +21,32 @@ class MissingPasswdEntry(Fault):
     user: str
 
     def touches(self) -> set[str]:
-        return {f"{self.user}'s account on {self.node}"}
+        in_domain = self.user in self._domain_users()
+        return {f"{self.user}'s account on {self.node}", *([f"winbind on {self.node}"] if in_domain else [])}
 
     def validate(self) -> None:
-        if self.user not in (entries := self._entries()):
-            raise unknown(f"local user on {self.node}:", self.user, sorted(entries))
+        if self.user not in (known := [*self._domain_users(), *sorted(self._entries())]):
+            raise unknown(f"user on {self.node}:", self.user, known)
 
     def inject(self, undo: Undo) -> None:
-        entries = self._entries()
-        undo.add(self._restore, entries.pop(self.user))
-        self._save(entries)
+        if self.user in self._domain_users():
+            self._unmap(undo)
+        else:
+            entries = self._entries()
+            undo.add(self._restore, entries.pop(self.user))
+            self._save(entries)
 
     def probe(self) -> bool:
         return not self.node.succeeds(["getent", "passwd", "--", self.user])
+
+    def _domain_users(self) -> list[str]:
+        member = self.node.member if isinstance(self.node, CondorNode) else None
+        return list(member.domain.user_passwords) if member else []
+
+    def _unmap(self, undo: Undo) -> None:
+        sid = self.node.run(["wbinfo", f"--name-to-sid={self.user}"]).stdout.split()[0]
+        undo.add(self.node.run, ["net", "cache", "del", f"IDMAP/SID2XID/{sid}"])
+        self.node.run(["net", "cache", "add", "--", f"IDMAP/SID2XID/{sid}", "-1:N", "520w"])
 
     def _entries(self) -> dict[str, str]:
         return {line.partition(":")[0]: line for line in self.node.read_text(PASSWD).splitlines()}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, ParamSpec
 
@@ -39,6 +39,9 @@ def require_node(fault: object, candidate: object, kind: type[Node] = Node) -> N
 @dataclass
 class BaseFault:
     node: Node
+
+    record: Callable[[str], object] = field(init=False, repr=False, compare=False)
+    """Puts a step on the timeline. Set when the fault is injected."""
 
     target: ClassVar[type[Node]] = Node
     """The kind of node that the fault applies to."""

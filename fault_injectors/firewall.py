@@ -1,6 +1,7 @@
 """Dropping a node's packets with nftables."""
 
 import secrets
+from collections.abc import Iterable
 
 from containers.features import NFTABLES
 from containers.node import Node
@@ -18,3 +19,13 @@ def add_rules(node: Node, undo: Undo, incoming: list[str], outgoing: list[str]) 
     # Adding first makes the deletion succeed even if the table was never made.
     undo.add(node.run, ["nft", "--file", "-"], stdin=f"add table {table}\ndelete table {table}\n")
     node.run(["nft", "--file", "-"], stdin="\n".join(commands) + "\n")
+
+
+def turn_away(server: Node, undo: Undo, mode: str, packets: str) -> None:
+    """Refuse those incoming packets as a host with no such service would, or if "silent", ignore them."""
+    refusals = [f"{packets} meta l4proto tcp reject with tcp reset", f"{packets} reject"]
+    add_rules(server, undo, [f"{packets} drop"] if mode == "silent" else refusals, [])
+
+
+def address_set(addresses: Iterable[str]) -> str:
+    return "{" + ", ".join(addresses) + "}"

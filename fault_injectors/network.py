@@ -6,7 +6,10 @@ from containers.errors import InvalidInput
 from containers.features import SOCKET_RESET
 from containers.node import Node
 from fault_injectors.contract import Fault, OneShotFault, Undo, require_node
-from fault_injectors.firewall import add_rules
+from fault_injectors.firewall import add_rules, address_set
+
+# Any host that is up refuses it, whatever its daemons are doing.
+UNUSED_PORT = 9
 
 
 def _require_peer(fault: "DroppedSockets | Partition") -> None:
@@ -55,11 +58,11 @@ class Partition(Fault):
         }
 
     def inject(self, undo: Undo) -> None:
-        addresses = "{" + ", ".join(self._peers().values()) + "}"
+        addresses = address_set(self._peers().values())
         add_rules(self.node, undo, [f"ip saddr {addresses} drop"], [f"ip daddr {addresses} drop"])
 
     def probe(self) -> bool:
-        return not self.node.run(["reachable.py", *self._peers().values()]).stdout
+        return self.node.reach(self._peers().values(), [UNUSED_PORT]) == {"silent"}
 
     def _peers(self) -> dict[str, str]:
         if self.peer:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from containers.concurrency import ticks
-from containers.condor import CondorNode
+from containers.condor.node import CondorNode
 from containers.errors import HarnessError, InvalidInput
-from fault_injectors.contract import OneShotFault, Undo
+from fault_injectors.contract import Fault, OneShotFault, Undo
 
 EXIT_TIMEOUT = 10
 
@@ -49,3 +49,30 @@ class KilledDaemon(OneShotFault):
             if not self.node.succeeds(["pkill", "-KILL", "^condor_"]):
                 break
         self.node.start_master()
+
+
+@dataclass
+class BrokenExec(Fault):
+    """Users may not read the C library, so each of their programs ends at once with status 127 and no output.
+
+    Root and the condor account still may, so the node goes on accepting jobs.
+    """
+
+    node: CondorNode
+
+    target = CondorNode
+
+    def touches(self) -> set[str]:
+        return {f"the C library on {self.node}"}
+
+    def inject(self, undo: Undo) -> None:
+        library = self.node.run("realpath /usr/lib/*/libc.so.6").stdout.strip()
+        mode, group = self.node.run(["stat", "--printf=%a %g", library]).stdout.split()
+        undo.add(self.node.run, ["chgrp", group, library])
+        self.node.run(["chgrp", "condor", library])
+        undo.add(self.node.run, ["chmod", mode, library])
+        self.node.run(["chmod", "750", library])
+
+    def probe(self) -> bool:
+        result = self.node.run(["true"], user="nobody", check=False)
+        return result.returncode == 127 and "libc.so" in result.stderr

@@ -14,7 +14,7 @@ class Proof:
 
     def __init__(self, fault: Fault | OneShotFault, record: Record) -> None:
         self._fault = fault
-        self._record = record
+        self._record = fault.record = record
         self._undo = Undo()
 
     def check_absent(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import indent
 
 from containers.archive import File
-from containers.condor import JOBS_FOLDER
+from containers.condor.node import JOBS_FOLDER
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import CommandResult
 from harness.jobs.dag import Dag
@@ -21,14 +21,19 @@ MAX_JOBS = 20_000  # HTCondor's own default limit for one submission.
 
 AnyPath = str | os.PathLike[str]
 
+# Set for each submission and not in the config, since local users have no ticket to send.
+_SEND_STORED_TICKET = "_CONDOR_SEC_CREDENTIAL_PRODUCER=CREDENTIAL_ALREADY_STORED"
 _NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address")
 
 
 class Submitter:
-    def __init__(self, queue: JobQueue, monitor: Monitor, users: Sequence[str]) -> None:
+    def __init__(
+        self, queue: JobQueue, monitor: Monitor, users: Sequence[str], ticket_holders: Sequence[str]
+    ) -> None:
         self._queue = queue
         self._monitor = monitor
         self._users = users
+        self._ticket_holders = ticket_holders
         self._serials = itertools.count(1)
 
     def submit_commands(self, count: int, user: str | None, commands: Mapping[str, object]) -> Jobs:
@@ -67,7 +72,8 @@ class Submitter:
         )
         cwd = f"{JOBS_FOLDER}/{serial}/{description.parent}"
         name = f"./{description.name}" if description.name.startswith("-") else description.name
-        result = access_point.run([*tool, name], user, check=False, cwd=cwd)
+        settings = ["env", _SEND_STORED_TICKET] if user in self._ticket_holders else []
+        result = access_point.run([*settings, *tool, name], user, check=False, cwd=cwd)
         if result.returncode:
             words = indent(f"{result.stdout}{result.stderr}".strip(), "  ")
             if _NO_SCHEDD.search(words):

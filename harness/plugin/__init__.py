@@ -88,3 +88,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
         raise
     item.stash[_POOL].confirm_verdict(None)
     return result
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Show what tests measured and passed to `record_property("figures", ...)`."""
+    reports = (report for kind in ("passed", "failed") for report in terminalreporter.getreports(kind))
+    rows = [f"{r.head_line}: {text}" for r in reports for key, text in r.user_properties if key == "figures"]
+    if rows:
+        terminalreporter.section("figures")
+        terminalreporter.line("\n".join(sorted(rows)))

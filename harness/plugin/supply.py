@@ -7,7 +7,7 @@ import pytest
 from containers.concurrency import attempt, raise_together
 from harness.plugin.description import pool_arguments
 from harness.plugin.workers import end_with_controller
-from harness.pools.hosts import ensure_images
+from harness.pools.layout import ensure_images
 from harness.pools.pool import Pool
 
 

@@ -3,30 +3,18 @@
 import threading
 
 from containers.concurrency import attempt, in_parallel, raise_together
-from containers.condor import shipped_config
-from containers.images.build import ensure_image
-from containers.images.catalog import Recipe, htcondor_recipe
+from containers.condor import credentials
 from containers.network import Network
 from containers.node import Node
+from containers.samba.controller import DomainController
+from containers.samba.domain import Domain
+from containers.samba.file_server import FileServer
+from containers.samba.member import Member
+from harness.pools.layout import config_files, ensure_images
 from harness.pools.node import PoolNode
 from harness.pools.readiness import wait_for_collector, wait_until_ready
 from harness.pools.spec import PoolSpec
 from harness.record.monitor import Monitor
-
-DAEMONS = {"manager": "COLLECTOR NEGOTIATOR", "submit": "SCHEDD", "execute": "STARTD"}
-
-
-def recipes(spec: PoolSpec) -> dict[str, Recipe]:
-    """Each node's recipe, by its name."""
-    by_version = {version: htcondor_recipe(version) for version in spec.versions}
-    return {name: by_version[spec.version_of(name)] for name in spec.roles}
-
-
-def ensure_images(spec: PoolSpec) -> dict[str, str]:
-    """Each node's image, by its name."""
-    needed = recipes(spec)
-    images = {recipe: ensure_image(recipe) for recipe in dict.fromkeys(needed.values())}
-    return {name: images[recipe] for name, recipe in needed.items()}
 
 
 class Hosts:
@@ -35,23 +23,24 @@ class Hosts:
         self._monitor = monitor
         self._network: Network | None = None
         self._stopping = threading.Lock()
+        self._file_server: FileServer | None = None
         self.condor: dict[str, PoolNode] = {}
         self.nodes: dict[str, Node] = {}
+        self.ticket_holders = spec.users if "ap" in spec.members else ()
+        """The users whose jobs carry a Kerberos ticket."""
 
     def start(self) -> None:
-        spec, images = self._spec, ensure_images(self._spec)
-        self._network = network = Network(list(images))
-        network.create()
-        self.condor = {
-            name: PoolNode(name, images[name], network, spec.disk_mb, self._monitor) for name in spec.roles
-        }
-        self.nodes = dict(self.condor)
-        self._monitor.watch(list(self.nodes.values()))
-        in_parallel(self._prepare, self.condor.values())
-        # A daemon that misses the collector waits a whole update interval before it tries again.
-        in_parallel(self._join, [node for node in self.condor.values() if node.name != "cm"])
+        self._create()
+        in_parallel(self._prepare, self.nodes.values())
+        if isinstance(second := self.nodes.get("dc2"), DomainController):
+            second.join_domain()
+        in_parallel(self._join, self.condor.values())
         self._monitor.follow_events(self.condor["ap"])
-        wait_until_ready(self.condor, spec)
+        in_parallel(self._log_in, self.ticket_holders)
+        if second:
+            controllers = [node for node in self.nodes.values() if isinstance(node, DomainController)]
+            in_parallel(DomainController.wait_for_replication, controllers)
+        wait_until_ready(self.condor, self._spec)
         self._monitor.sync_events()
 
     def stop(self) -> None:
@@ -60,29 +49,67 @@ class Hosts:
             network, self._network = self._network, None
             raise_together([*outcomes, attempt(network.remove) if network else None])
 
-    def _prepare(self, node: PoolNode) -> None:
+    def _create(self) -> None:
+        spec, images = self._spec, ensure_images(self._spec)
+        self._network = network = Network(list(images))
+        network.create()
+        domain = Domain(
+            spec.users, spec.members, {name: network.addresses[name] for name in spec.controllers}
+        )
+        self.nodes = network.nodes
+        for name in spec.controllers:
+            DomainController(name, images[name], network, domain)
+        for name in spec.roles:
+            self.condor[name] = node = PoolNode(name, images[name], network, spec.disk_mb, self._monitor)
+            if spec.roles[name] == "execute":
+                node.capabilities.append("LINUX_IMMUTABLE")  # For UndeletableSandboxes.
+        for name in spec.members:
+            self.condor[name].member = Member(self.condor[name], domain)
+        if spec.file_server:
+            self._file_server = FileServer("fs", images["fs"], network, spec.disk_mb)
+            for name in spec.nodes_in(spec.file_server):
+                self._file_server.add_client(self.condor[name])
+        self._monitor.watch(list(self.nodes.values()))
+
+    def _prepare(self, node: Node) -> None:
+        """All that a node can do before the others are up."""
         node.start()
-        node.add_users(self._spec.users)
-        node.configure(self._config_files(node.name))
+        if isinstance(node, PoolNode):
+            self._configure(node)
+        elif isinstance(node, FileServer):
+            node.serve()
+        elif isinstance(node, DomainController) and node.name == "dc1":
+            node.found_domain()
+
+    def _configure(self, node: PoolNode) -> None:
+        spec = self._spec
+        node.add_users(spec.all_users, local=spec.local_users if node.member else spec.all_users)
+        node.configure(config_files(spec, node.name))
+        if spec.domain:
+            credentials.prepare_store(node)
+        if node.member:
+            node.member.join()
         if node.name == "cm":
             node.create_signing_key()
-            self._join(node)
+            self._start_condor(node)
+            # A daemon that misses the collector waits a whole update interval before it tries again.
             wait_for_collector(node)
 
     def _join(self, node: PoolNode) -> None:
+        if node.name != "cm":
+            self._start_condor(node)
+        if node.member:
+            node.member.go_online()
+            node.member.make_homes()
+        if self._file_server and node in self._file_server.clients:
+            self._file_server.mount_on(node)
+        if "CREDMON_KRB" in node.daemons:
+            credentials.wait_for_credmon(node)
+
+    def _start_condor(self, node: PoolNode) -> None:
         node.install_token(self.condor["cm"].issue_token())
         node.start_master()
 
-    def _config_files(self, node: str) -> dict[str, str]:
-        spec = self._spec
-        files = {
-            "10-pool": shipped_config("pool"),
-            "11-role": f"DAEMON_LIST = MASTER {DAEMONS[spec.roles[node]]}",
-        }
-        if spec.timers == "quick":
-            files["12-quick-timers"] = shipped_config("quick-timers")
-        # A file each, so that the line numbers in HTCondor's complaints are the user's own.
-        for number, scope in enumerate(spec.scopes(node), start=50):
-            if scope in spec.config:
-                files[f"{number}-config-for-{scope}"] = spec.config[scope]
-        return files
+    def _log_in(self, user: str) -> None:
+        self.condor["ap"].kinit(user)
+        credentials.store_ticket(self.condor["ap"], user)

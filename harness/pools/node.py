@@ -1,6 +1,6 @@
 """An HTCondor node as a test sees it: one whose logs feed the pool's timeline."""
 
-from containers.condor import CondorNode
+from containers.condor.node import CondorNode
 from containers.errors import InvalidInput
 from containers.network import Network
 from harness.record.daemon_log import DaemonLog

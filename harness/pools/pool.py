@@ -3,18 +3,22 @@
 import os
 from collections.abc import Mapping, Sequence
 from types import TracebackType
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 from containers.concurrency import attempt, raise_together
 from containers.errors import HarnessError, InvalidInput, unknown
+from containers.node import Node
+from containers.samba.controller import DomainController
+from containers.samba.file_server import FileServer
 from fault_injectors.contract import Fault, OneShotFault
 from harness.jobs.dag import Dag
 from harness.jobs.job import Job, Jobs
-from harness.jobs.queue import JobQueue, ask_for_ads
+from harness.jobs.queue import JobQueue
 from harness.jobs.submitter import AnyPath, Submitter
 from harness.pools.hosts import Hosts
 from harness.pools.injection import Injection
 from harness.pools.node import PoolNode
+from harness.pools.slots import expect_slots, query_slots
 from harness.pools.spec import PoolSpec, read_pool_file
 from harness.record.monitor import Monitor
 from harness.record.timeline import Mark, Timeline
@@ -29,6 +33,8 @@ class PoolArguments(TypedDict, total=False):
     execute: int
     config: str | Mapping[str, str] | None
     users: Sequence[str]
+    domain: bool | Mapping[str, Any]
+    file_server: bool | Sequence[str]
     timers: Literal["quick", "production"]
     disk_mb: int
 
@@ -70,9 +76,8 @@ class Pool:
         except BaseException:
             self.remove()
             raise
-        self._running_submitter = Submitter(
-            JobQueue(self._hosts.condor["ap"]), self._monitor, self.spec.users
-        )
+        queue, ticket_holders = JobQueue(self._hosts.condor["ap"]), self._hosts.ticket_holders
+        self._running_submitter = Submitter(queue, self._monitor, self.spec.all_users, ticket_holders)
         return self
 
     def confirm_verdict(self, error: BaseException | None) -> None:
@@ -86,11 +91,17 @@ class Pool:
         self._running_submitter = None
         self._hosts.stop()
 
-    def __getitem__(self, name: str) -> PoolNode:
+    @overload
+    def __getitem__(self, name: Literal["dc1", "dc2"]) -> DomainController: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, name: Literal["fs"]) -> FileServer: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, name: str) -> PoolNode: ...
+    def __getitem__(self, name: str) -> Node:
         self._submitter()
         if name not in self._hosts.nodes:
             raise unknown("node", name, self._hosts.nodes)
-        return self._hosts.condor[name]
+        return self._hosts.nodes[name]
 
     @property
     def execute_nodes(self) -> list[PoolNode]:
@@ -133,9 +144,15 @@ class Pool:
             self._monitor.mark()
         return self._monitor.timeline
 
-    def slots(self) -> list[Ad]:
+    def slots(self, constraint: str = "true") -> list[Ad]:
         """The slot ads as the collector has them now."""
-        return ask_for_ads(self["cm"], "condor_status")
+        return query_slots(self["cm"], constraint)
+
+    def expect_slots(
+        self, constraint: str, count: int | None = None, *, within: float | None = None
+    ) -> list[Ad]:
+        """Wait until some slot, or exactly `count` slots, satisfy the ClassAd expression."""
+        return expect_slots(self["cm"], self._monitor, constraint, count, within)
 
     def _submitter(self) -> Submitter:
         if not self._running_submitter:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from containers.concurrency import in_parallel, ticks
-from containers.condor import CondorNode
+from containers.condor.node import CondorNode
 from containers.errors import HarnessError
 from harness.jobs.queue import QueryFailed, ask_for_ads
 from harness.pools.spec import PoolSpec
@@ -23,8 +23,8 @@ def wait_for_collector(manager: CondorNode) -> None:
     if "COLLECTOR" not in manager.daemons:
         raise HarnessError(f"The DAEMON_LIST of {manager.name} has no COLLECTOR, so the pool cannot start.")
     address_file = manager.param("COLLECTOR_ADDRESS_FILE")
-    for _ in ticks(STALL_SECONDS, every=0):
-        if manager.succeeds(["wait-for-file", address_file, "1"]):
+    for _ in ticks(STALL_SECONDS, every=0.02):
+        if manager.succeeds(["test", "-e", address_file]):
             return
         manager.check_daemons_started()
     raise HarnessError(f"The collector on {manager.name} did not start within {STALL_SECONDS} s.")

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -26,6 +26,22 @@ MAX_FILE_BYTES = 1 << 20
 Role = Literal["manager", "submit", "execute"]
 
 
+class DomainSpec(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    members: Annotated[tuple[str, ...], Field(min_length=1)] = ("all",)
+    controllers: Literal[1, 2] = 1
+    local_users: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        for name in given if isinstance(given, Mapping) else ():
+            if name not in cls.model_fields:
+                raise unknown("key", name, cls.model_fields)
+        return given
+
+
 class PoolSpec(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -34,6 +50,9 @@ class PoolSpec(BaseModel):
     config: dict[str, str] = {}
     execute: Annotated[StrictInt, Field(ge=0, le=MAX_EXECUTE_NODES)] = 1
     users: Annotated[tuple[str, ...], Field(min_length=1)] = ("alice",)
+    domain: DomainSpec | None = None
+    file_server: tuple[str, ...] = ()
+    """The scopes whose nodes mount the share."""
     timers: Literal["quick", "production"] = "quick"
     disk_mb: Annotated[StrictInt, Field(ge=16, le=1 << 16)] = 2560
 
@@ -57,6 +76,26 @@ class PoolSpec(BaseModel):
         """The keys that apply to a node, the widest first."""
         return ("all", "manager" if node == "cm" else "submit" if node == "ap" else "execute", node)
 
+    def nodes_in(self, scopes: Sequence[str]) -> list[str]:
+        return [node for node in self.roles if set(scopes).intersection(self.scopes(node))]
+
+    @property
+    def members(self) -> list[str]:
+        return self.nodes_in(self.domain.members) if self.domain else []
+
+    @property
+    def controllers(self) -> list[str]:
+        return [f"dc{n + 1}" for n in range(self.domain.controllers)] if self.domain else []
+
+    @property
+    def local_users(self) -> tuple[str, ...]:
+        """Those who are local accounts even on the domain's members."""
+        return self.domain.local_users if self.domain else ()
+
+    @property
+    def all_users(self) -> tuple[str, ...]:
+        return (*self.users, *self.local_users)
+
     def version_of(self, node: str) -> str:
         chosen = [self.htcondor[scope] for scope in self.scopes(node) if scope in self.htcondor]
         return chosen[-1] if chosen else DEFAULT_VERSION
@@ -72,23 +111,44 @@ class PoolSpec(BaseModel):
             raise ValueError(f'Write it in quotes, as "{value}".')
         return {} if value is None else {"all": value} if isinstance(value, str) else value
 
-    @field_validator("users")
+    @field_validator("domain", mode="before")
     @classmethod
-    def _check_users(cls, users: tuple[str, ...]) -> tuple[str, ...]:
-        for name in users:
+    def _default_domain(cls, value: object) -> object:
+        return {} if value is True else None if value is False else value
+
+    @field_validator("file_server", mode="before")
+    @classmethod
+    def _default_clients(cls, value: object) -> object:
+        return ("submit", "execute") if value is True else () if value is False else value
+
+    @model_validator(mode="after")
+    def _check_users(self) -> Self:
+        for name in self.all_users:
             if not name.isprintable() or re.search(r"^[-+#.\s]|^\d*$|[:/]|\s$|.{65}", name):
                 raise ValueError(f"{name!r} cannot be a user's name in /etc/passwd.")
-            if users.count(name) > 1:
-                raise ValueError(f"{name!r} is listed twice.")
-        return users
+            if self.all_users.count(name) > 1:
+                raise ValueError(f"The user {name!r} is listed twice.")
+        for name in self.users if self.domain else ():
+            if name != name.lower() or re.search(r'["\[\]\\;|=,+*?<>@]|.{21}', name):
+                raise ValueError(
+                    f"{name!r} cannot be a domain account: use up to 20 characters, "
+                    'with no capital and none of "[]\\;|=,+*?<>@.'
+                )
+        return self
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        scopes = ["all", "manager", "submit", "execute", *self.roles]
-        for argument in ("htcondor", "config"):
-            for scope in getattr(self, argument):
-                if scope not in scopes:
-                    raise unknown(f"node or role under {argument}:", scope, scopes)
+        known = ["all", "manager", "submit", "execute", *self.roles]
+        named: dict[str, Iterable[str]] = {
+            "htcondor": self.htcondor,
+            "config": self.config,
+            "file_server": self.file_server,
+            "domain.members": self.domain.members if self.domain else (),
+        }
+        for argument, scopes in named.items():
+            for scope in scopes:
+                if scope not in known:
+                    raise unknown(f"node or role under {argument}:", scope, known)
         for version in self.htcondor.values():
             check_version(version)
         return self

@@ -1,0 +1,44 @@
+"""What each node of a described pool is made from: its image and its HTCondor config."""
+
+from containers.images.build import ensure_image
+from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
+from containers.shipped import shipped_config
+from harness.pools.spec import PoolSpec
+
+DAEMONS = {"manager": "COLLECTOR NEGOTIATOR", "submit": "SCHEDD", "execute": "STARTD"}
+CREDENTIAL_DAEMONS = {"submit": "CREDD CREDMON_KRB", "execute": "CREDMON_KRB"}
+
+
+def recipes(spec: PoolSpec) -> dict[str, Recipe]:
+    """Each node's recipe, by its name. Nodes that others wait for come first."""
+    needs_samba = {*spec.members, *spec.nodes_in(spec.file_server)}
+    servers = [*spec.controllers, *(["fs"] if spec.file_server else [])]
+    return {name: samba_recipe() for name in servers} | {
+        name: (member_recipe if name in needs_samba else htcondor_recipe)(spec.version_of(name))
+        for name in spec.roles
+    }
+
+
+def ensure_images(spec: PoolSpec) -> dict[str, str]:
+    """Each node's image, by its name."""
+    needed = recipes(spec)
+    images = {recipe: ensure_image(recipe) for recipe in dict.fromkeys(needed.values())}
+    return {name: images[recipe] for name, recipe in needed.items()}
+
+
+def config_files(spec: PoolSpec, node: str) -> dict[str, str]:
+    role = spec.roles[node]
+    extra_daemons = CREDENTIAL_DAEMONS.get(role, "") if spec.domain else ""
+    files = {
+        "10-pool": shipped_config("pool"),
+        "11-role": f"DAEMON_LIST = MASTER {DAEMONS[role]} {extra_daemons}",
+    }
+    if spec.timers == "quick":
+        files["12-quick-timers"] = shipped_config("quick-timers")
+    if spec.domain:
+        files["13-domain"] = shipped_config("domain")
+    # A file each, so that the line numbers in HTCondor's complaints are the user's own.
+    for number, scope in enumerate(spec.scopes(node), start=50):
+        if scope in spec.config:
+            files[f"{number}-config-for-{scope}"] = spec.config[scope]
+    return files
