@@ -5,10 +5,10 @@ import threading
 from collections.abc import Sequence
 
 from containers.concurrency import in_parallel
-from containers.condor import CondorNode
-from containers.daemon_logs import LogReader
+from containers.condor.daemon_logs import LogReader
+from containers.condor.event_stream import EventStream
+from containers.condor.node import CondorNode
 from containers.errors import HarnessError, InvalidInput
-from containers.event_stream import EventStream
 from containers.node import Node
 from harness.record.timeline import Mark, Timeline
 

@@ -4,16 +4,14 @@ import pytest
 
 from fault_injectors import DroppedSockets
 from harness import Event
-
-# The job ends when the test says so, which leaves no race between the fault and the job.
-RUN_UNTIL_TOLD = {"executable": "/bin/sh", "arguments": ["-c", "until [ -e /tmp/go ]; do sleep 0.1; done"]}
+from harness.scenarios.workloads import RUN_UNTIL_TOLD, tell_to_finish
 
 
 def drop_sockets_under(job, pool):
     job.expect_events(Event.EXECUTE)
     pool.inject(DroppedSockets(pool["ap"], peer=pool["ep1"]))
     job.expect_events(Event.JOB_DISCONNECTED, Event.JOB_RECONNECTED)
-    pool["ep1"].write_text("/tmp/go", "")
+    tell_to_finish(pool["ep1"])
 
 
 @pytest.mark.pool(config={"submit": "SHADOW_DEBUG = D_FULLDEBUG"})

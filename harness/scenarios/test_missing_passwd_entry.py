@@ -7,8 +7,13 @@ from harness import Event
 from harness.scenarios import mitigation
 from harness.scenarios.known import failed_start, series
 
+# The account is missing from a node's own files, or from the one node that gets its users from a domain.
+pytestmark = pytest.mark.parametrize(
+    "accounts", ["local", pytest.param("domain", marks=pytest.mark.pool(domain={"members": ["ep1"]}))]
+)
 
-def test_symptom_job_loops_without_starting(pool):
+
+def test_symptom_job_loops_without_starting(pool, accounts):
     with pool.inject(MissingPasswdEntry(pool["ep1"], user="alice")):
         job = pool.submit(executable="/bin/true")
 
@@ -19,7 +24,7 @@ def test_symptom_job_loops_without_starting(pool):
 
 
 @pytest.mark.pool(config={"execute": mitigation("soft-uid-domain")})
-def test_mitigation_soft_uid_domain_runs_the_job(pool):
+def test_mitigation_soft_uid_domain_runs_the_job(pool, accounts):
     with pool.inject(MissingPasswdEntry(pool["ep1"], user="alice")):
         job = pool.submit(executable="/usr/bin/id", arguments="-u")
 
@@ -27,7 +32,7 @@ def test_mitigation_soft_uid_domain_runs_the_job(pool):
         assert job.stdout == pool["ap"].run(["id", "-u", "alice"]).stdout
 
 
-def test_recovery_job_runs_once_the_entry_is_back(pool):
+def test_recovery_job_runs_once_the_entry_is_back(pool, accounts):
     with pool.inject(MissingPasswdEntry(pool["ep1"], user="alice")):
         job = pool.submit(executable="/usr/bin/whoami")
         job.expect_events(*failed_start(pool))

@@ -1,7 +1,16 @@
 import pytest
 
-from fault_injectors import DroppedSockets, KilledDaemon, MissingPasswdEntry, Partition, UnwritableDirectory
-from harness import Event, HarnessError, InvalidInput
+from containers.concurrency import ticks
+from fault_injectors import (
+    DroppedSockets,
+    Flapping,
+    FullDisk,
+    KilledDaemon,
+    MissingPasswdEntry,
+    Partition,
+    UnwritableDirectory,
+)
+from harness import Event, ExpectationFailed, HarnessError, InvalidInput
 from harness.record.timeline import FaultStep
 
 
@@ -80,3 +89,31 @@ def test_faults_that_conflict_or_cannot_work_are_refused(pool):
             pool.inject(fault)
     with pytest.raises(InvalidInput, match=r"as pool\[NAME\] gives it, and got 'ep1'"):
         Partition("ep1")
+
+
+def test_flapping_proves_every_round_and_reports_one_that_fails(pool):
+    node = pool["ep1"]
+
+    def rounds():
+        return [e.step for e in pool.timeline if isinstance(e, FaultStep)].count("probe after healing: False")
+
+    with pool.inject(Flapping(UnwritableDirectory(node), on=0.1, off=0.1)):
+        assert any(rounds() >= 3 for _ in ticks(60))
+
+    injection = pool.inject(Flapping(UnwritableDirectory(node), on=600, off=1))
+    node.run(["chmod", "755", node.param("EXECUTE")])
+    with pytest.raises(HarnessError, match="wore off"):
+        injection.heal()
+
+
+def test_a_full_disk_is_never_the_hosts(pool):
+    for where in ("/etc", "/run"):
+        with pytest.raises(InvalidInput, match="one of the node's own disks"):
+            pool.inject(FullDisk(pool["ap"], where))
+
+
+def test_slot_expectations_can_fail(pool):
+    with pytest.raises(ExpectationFailed, match=r"(?s)found 0.*slot1@ep1.pool.test Unclaimed/Idle"):
+        pool.expect_slots("NoSuchAttribute != 1", within=0.5)
+    with pytest.raises(InvalidInput, match="not a ClassAd expression"):
+        pool.expect_slots("State ==", count=0)

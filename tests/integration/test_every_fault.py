@@ -1,0 +1,57 @@
+"""Each fault goes through its proof, leaves the control channel alone, and heals to a working pool."""
+
+import pytest
+
+import fault_injectors as faults
+from fault_injectors import Fault, OneShotFault
+
+PLAIN, DOMAIN, SHARE = {}, {"domain": True}, {"file_server": True}
+
+CASES = {
+    "MissingPasswdEntry": (PLAIN, lambda p: faults.MissingPasswdEntry(p["ep1"], "alice")),
+    "MissingPasswdEntry domain": (DOMAIN, lambda p: faults.MissingPasswdEntry(p["ep1"], "alice")),
+    "UnwritableDirectory": (PLAIN, lambda p: faults.UnwritableDirectory(p["ep1"])),
+    "FullDisk": (PLAIN, lambda p: faults.FullDisk(p["ep1"])),
+    "FullDisk tmp": ({"disk_mb": 1100}, lambda p: faults.FullDisk(p["ap"], "/tmp")),
+    "UndeletableSandboxes": (PLAIN, lambda p: faults.UndeletableSandboxes(p["ep1"])),
+    "ShareOutage": (SHARE, lambda p: faults.ShareOutage(p["fs"])),
+    "DroppedSockets": (PLAIN, lambda p: faults.DroppedSockets(p["ep1"], p["cm"])),
+    "Partition": (DOMAIN, lambda p: faults.Partition(p["ep1"])),
+    "KilledDaemon": (PLAIN, lambda p: faults.KilledDaemon(p["cm"], "negotiator")),
+    "BrokenExec": (PLAIN, lambda p: faults.BrokenExec(p["ep1"])),
+    "RevokedToken": (PLAIN, lambda p: faults.RevokedToken(p["ap"])),
+    "ExpiredToken": (DOMAIN, lambda p: faults.ExpiredToken(p["ep1"])),
+    "MissingJobCredential ap": (DOMAIN, lambda p: faults.MissingJobCredential(p["ap"], "alice")),
+    "MissingJobCredential ep": (DOMAIN, lambda p: faults.MissingJobCredential(p["ep1"], "alice")),
+    "DisabledAccount": (DOMAIN, lambda p: faults.DisabledAccount(p["dc1"], "alice")),
+    "ChangedPassword": (DOMAIN, lambda p: faults.ChangedPassword(p["dc1"], "alice")),
+    "BrokenMachineTrust": (DOMAIN, lambda p: faults.BrokenMachineTrust(p["dc1"], p["ep1"])),
+    "DomainControllerOutage down": (DOMAIN, lambda p: faults.DomainControllerOutage(p["dc1"])),
+    "DomainControllerOutage silent": (DOMAIN, lambda p: faults.DomainControllerOutage(p["dc1"], "silent")),
+    "DomainControllerOutage ap": (
+        DOMAIN,
+        lambda p: faults.DomainControllerOutage(p["dc1"], "silent", p["ap"]),
+    ),
+    "Flapping": (PLAIN, lambda p: faults.Flapping(faults.Partition(p["ep1"]), on=0.2, off=0.2)),
+}
+
+
+def test_no_fault_is_left_out():
+    exported = {name: getattr(faults, name) for name in faults.__all__}
+    shipped = {name for name, kind in exported.items() if issubclass(kind, Fault | OneShotFault)}
+    assert {case.split()[0] for case in CASES} == shipped - {"Fault", "OneShotFault"}
+
+
+@pytest.mark.parametrize(
+    "make_fault",
+    [pytest.param(make, id=name, marks=pytest.mark.pool(**spec)) for name, (spec, make) in CASES.items()],
+)
+def test_inject_probe_heal_and_run_a_job(pool, make_fault):
+    with pool.inject(make_fault(pool)):
+        # A look-up through a silent controller hangs for 10 s or more.
+        for node in pool["cm"].network.nodes.values():
+            assert node.run(["echo", "here"], timeout=5).stdout == "here\n"
+
+    job = pool.submit(executable="/usr/bin/whoami")
+    job.expect_completed()
+    assert job.stdout == "alice\n"
