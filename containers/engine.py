@@ -1,11 +1,15 @@
 """The connection to the Docker engine."""
 
 import functools
+import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import docker
+import paramiko
 import platformdirs
 from docker.errors import APIError, DockerException
 from testcontainers.core.docker_client import DockerClient, get_docker_host
@@ -16,17 +20,49 @@ CONNECT_TIMEOUT = 5
 REQUEST_TIMEOUT = 120
 
 
+_FAILURES = (DockerException, OSError, paramiko.SSHException)
+_chosen_url = ""
+
+
+def choose_engine(url: str) -> None:
+    """For this process, before its first pool. An empty URL stands for the usual engine."""
+    global _chosen_url
+    _chosen_url = url
+    engine.cache_clear()
+
+
+def engine_url() -> str | None:
+    return _chosen_url or get_docker_host()
+
+
+def engine_key() -> str:
+    """Names the engine in a file name."""
+    return hashlib.sha256(str(engine_url()).encode()).hexdigest()[:12]
+
+
+def client_settings() -> dict[str, Any]:
+    """For testcontainers, whose own SSH transport cannot do the partial reads of a stream."""
+    url = engine_url()
+    return {"use_ssh_client": False, "environment": {**os.environ, **({"DOCKER_HOST": url} if url else {})}}
+
+
 @functools.cache
 def engine() -> docker.DockerClient:
     try:
-        client: docker.DockerClient = DockerClient(timeout=CONNECT_TIMEOUT, max_pool_size=32).client
-    except (DockerException, OSError) as error:
+        client: docker.DockerClient = DockerClient(timeout=CONNECT_TIMEOUT, **client_settings()).client
+    except _FAILURES as error:
         raise HarnessError(
-            f"No Docker engine answers at {get_docker_host() or 'the default socket'}: {_root_cause(error)}. "
-            "Start Docker, check that this user may use its socket, or set DOCKER_HOST."
+            f"No Docker engine answers at {engine_url() or 'the default socket'}: {_root_cause(error)}. "
+            "Start Docker, check that this user may use its socket, or name another engine."
         ) from None
     client.api.timeout = REQUEST_TIMEOUT
     return client
+
+
+@functools.cache
+def engine_cores() -> int:
+    with engine_errors("describe itself"):
+        return int(engine().info()["NCPU"])
 
 
 def engine_summary() -> str:
@@ -40,14 +76,14 @@ def engine_errors(task: str) -> Iterator[None]:
     """Turn whatever the Docker client raises into a HarnessError in the engine's own words."""
     try:
         yield
-    except (DockerException, OSError) as error:
+    except _FAILURES as error:
         reason = error.explanation if isinstance(error, APIError) else _root_cause(error)
         raise HarnessError(f"The Docker engine could not {task}: {reason}") from None
 
 
 def shared_folder(name: str) -> Path:
-    """A folder that all of this user's runs and workers see."""
-    folder = platformdirs.user_cache_path("condor-chaos") / name
+    """A folder that all of this user's runs and workers on this engine see."""
+    folder = platformdirs.user_cache_path("condor-chaos") / engine_key() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -13,7 +13,7 @@ class Feature:
     remedy: str
 
     def works_on(self, node: Node) -> bool:
-        return node.succeeds(self.trial)
+        return node.succeeds(self.trial.split())
 
     def require(self, node: Node) -> None:
         if not self.works_on(node):
@@ -35,4 +35,9 @@ APPEND_ONLY = Feature(
     "lsattr -d /tmp",
     "Use Linux 6.0 or newer.",
 )
-FEATURES = (NFTABLES, SOCKET_RESET, APPEND_ONLY)
+SOCKET_BORROWING = Feature(
+    "pidfd_getfd, which a fast clock needs",
+    "end_stalled_sockets.py --trial",
+    "Use Linux 5.6 or newer, and an engine whose seccomp profile allows it with SYS_PTRACE.",
+)
+FEATURES = (NFTABLES, SOCKET_RESET, APPEND_ONLY, SOCKET_BORROWING)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
 
+from containers.clock import Clock
 from containers.engine import engine, engine_errors
 from containers.errors import HarnessError
 from containers.ownership import owner_labels
@@ -34,7 +35,8 @@ def random_subnet(hosts: int) -> IPv4Network:
 
 
 class Network:
-    def __init__(self, node_names: Sequence[str]) -> None:
+    def __init__(self, node_names: Sequence[str], clock: Clock | None = None) -> None:
+        self.clock = clock or Clock()
         self.name = f"condor-chaos-{secrets.token_hex(5)}"
         self.addresses: dict[str, str] = {}
         self.nodes: dict[str, Node] = {}

@@ -19,7 +19,7 @@ from testcontainers.core.container import DockerContainer
 from containers.archive import File, pack, packaged
 from containers.concurrency import ticks
 from containers.control.channel import AUTHORIZED_KEY, Channel
-from containers.engine import engine, engine_errors
+from containers.engine import REQUEST_TIMEOUT, client_settings, engine, engine_errors
 from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput, Unsupported
 from containers.network import DOMAIN, Network
 from containers.ownership import owner_labels
@@ -46,10 +46,20 @@ class CommandResult:
     stdout: str
     stderr: str
 
+    def refused_with(self, complaint: str) -> bool:
+        """For probes. Failing in any other way proves nothing, and is an error."""
+        words = f"{self.stdout}{self.stderr}".strip()
+        if self.returncode and complaint not in words:
+            raise HarnessError(f"A probe expected success or {complaint!r}, and got: {words}")
+        return bool(self.returncode)
+
 
 class Node(DockerContainer):
     def __init__(self, name: str, image: str, network: Network, disk_mb: int = 64) -> None:
-        super().__init__(image, docker_client_kw={"version": engine().api.api_version})
+        # A connection for each node, since an SSH server allows only ten streams on one.
+        settings = {"version": engine().api.api_version, "timeout": REQUEST_TIMEOUT, **client_settings()}
+        with engine_errors(f"take a connection for {name}"):
+            super().__init__(image, docker_client_kw=settings)
         self.image = image  # Without testcontainers' registry prefix: the image is local.
         self.name = name
         self.hostname = f"{name}.{DOMAIN}"
@@ -57,6 +67,7 @@ class Node(DockerContainer):
         network.nodes[name] = self
         self.capabilities = list(CAPABILITIES)
         self.devices: list[str] = []
+        self.on_fast_clock = False
         self._disk_mb = disk_mb
         self._channel: Channel | None = None
         self._lifecycle = threading.Lock()
@@ -81,7 +92,8 @@ class Node(DockerContainer):
         with self._lifecycle, engine_errors(f"start {self.name}"):
             if self._stopped:
                 raise HarnessError(f"{self.name} was stopped before it started.")
-            self._container = container = engine().containers.create(self.image, **self._settings())
+            client = self.get_docker_client().client
+            self._container = container = client.containers.create(self.image, **self._settings())
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
             self._channel = Channel(self.name, container.attach_socket(params=streams))
             try:
@@ -128,6 +140,9 @@ class Node(DockerContainer):
         """Run a bash string, or an argument list that no shell interprets. `timeout` is in real seconds."""
         arguments = _arguments(command)
         shown = command if isinstance(command, str) else shlex.join(arguments)
+        # The harness's own scripts keep real time.
+        if self.on_fast_clock and f"{SCRIPTS}/{arguments[0]}" not in _scripts():
+            arguments = ["on-clock", *arguments]
         if cwd:
             arguments = ["env", f"--chdir={cwd}", "--", *arguments]
         if user != "root":

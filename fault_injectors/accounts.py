@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from containers.archive import File
 from containers.condor.node import CondorNode
 from containers.errors import unknown
-from fault_injectors.contract import Fault, Undo
+from containers.samba.domain import Domain
+from fault_injectors.contract import Fault, Undo, links
 
 PASSWD = "/etc/passwd"
 
@@ -21,8 +22,10 @@ class MissingPasswdEntry(Fault):
     user: str
 
     def touches(self) -> set[str]:
-        in_domain = self.user in self._domain_users()
-        return {f"{self.user}'s account on {self.node}", *([f"winbind on {self.node}"] if in_domain else [])}
+        # The faults that cut those links restart winbind, which would undo this one.
+        domain = self._domain()
+        controllers = domain.controllers if domain and self.user in domain.user_passwords else ()
+        return {f"{self.user}'s account on {self.node}", *links(self.node, controllers)}
 
     def validate(self) -> None:
         if self.user not in (known := [*self._domain_users(), *sorted(self._entries())]):
@@ -39,9 +42,11 @@ class MissingPasswdEntry(Fault):
     def probe(self) -> bool:
         return not self.node.succeeds(["getent", "passwd", "--", self.user])
 
+    def _domain(self) -> Domain | None:
+        return self.node.member.domain if isinstance(self.node, CondorNode) and self.node.member else None
+
     def _domain_users(self) -> list[str]:
-        member = self.node.member if isinstance(self.node, CondorNode) else None
-        return list(member.domain.user_passwords) if member else []
+        return list(domain.user_passwords) if (domain := self._domain()) else []
 
     def _unmap(self, undo: Undo) -> None:
         sid = self.node.run(["wbinfo", f"--name-to-sid={self.user}"]).stdout.split()[0]

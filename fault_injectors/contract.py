@@ -1,7 +1,7 @@
 """What a fault must provide. `proof` holds it to that."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, ParamSpec
@@ -27,6 +27,11 @@ class Undo:
     def replay(self) -> None:
         steps, self._steps = self._steps, []
         raise_together([attempt(step) for step in reversed(steps)])
+
+
+def links(node: Node, peers: Iterable[str]) -> set[str]:
+    """For `touches`: a fault that cuts a link, or needs it whole, names it like this."""
+    return {"the link between {} and {}".format(*sorted((node.name, peer))) for peer in peers}
 
 
 def require_node(fault: object, candidate: object, kind: type[Node] = Node) -> None:

@@ -58,7 +58,7 @@ class _TokenFault(Fault):
 
     def _is_refused(self) -> bool:
         answer = self.node.run(["condor_ping", "-type", "collector", "DAEMON"], check=False)
-        return "succeeded" not in answer.stdout
+        return answer.refused_with("Failed to authenticate")
 
     def _advertised(self) -> set[str]:
         query = [
@@ -69,15 +69,14 @@ class _TokenFault(Fault):
             "-af",
             "Machine",
         ]
-        return set(self._manager.run(query, check=False).stdout.split())
+        return set(self._manager.run(query).stdout.split())
 
     def _restart_collector(self) -> None:
         manager, advertised = self._manager, self._advertised()
         old = set(manager.pids("collector"))
         manager.run(["condor_restart", "-fast", "-daemon", "collector"])
-        for _ in ticks(REJOIN_TIMEOUT):
-            if not old.intersection(manager.pids("collector")):
-                break
+        if all(old.intersection(manager.pids("collector")) for _ in ticks(REJOIN_TIMEOUT)):
+            raise HarnessError(f"The collector on {manager} did not restart, so its sessions are still open.")
         manager.wait_until(["condor_status", "-collector"], "the collector to restart")
         others = [
             node for node in _condor_nodes(manager) if node.hostname in advertised and node is not self.node
@@ -150,7 +149,9 @@ class MissingJobCredential(Fault):
 
     def touches(self) -> set[str]:
         nodes = _condor_nodes(self.node) if self._at_credd else [self.node]
-        return {f"{self.user}'s job credential on {node}" for node in nodes}
+        # Healing needs the login ticket, which faults in the account destroy.
+        account = {f"{self.user}'s domain account"} if self._at_credd else set()
+        return account | {f"{self.user}'s job credential on {node}" for node in nodes}
 
     def inject(self, undo: Undo) -> None:
         files = credentials.cached_files(self.user)
@@ -168,7 +169,8 @@ class MissingJobCredential(Fault):
 
     def probe(self) -> bool:
         if self._at_credd:
-            return not self.node.succeeds([credentials.STORE_CRED, "query-krb"], self.user)
+            answer = self.node.run([credentials.STORE_CRED, "query-krb"], self.user, check=False)
+            return answer.refused_with("No credential is stored")
         # A starter's own steps: it fetches a ticket only if none is there, and reads only one of root's.
         cache = credentials.cached_files(self.user)[-1]
         return self.node.succeeds(["test", "-e", cache, "-a", "!", "-O", cache])

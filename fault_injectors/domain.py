@@ -9,7 +9,7 @@ from containers.node import Node
 from containers.samba.controller import PORTS, DomainController
 from containers.samba.domain import new_password
 from containers.samba.member import Member
-from fault_injectors.contract import Fault, Undo, require_node
+from fault_injectors.contract import Fault, Undo, links, require_node
 from fault_injectors.firewall import turn_away
 
 
@@ -49,9 +49,7 @@ class DomainControllerOutage(_ControllerFault):
             raise unknown("mode", self.mode, ("down", "silent"))
 
     def touches(self) -> set[str]:
-        links = {f"the link between {self.node} and {victim.node}" for victim in self._victims()}
-        only_controller = len(self.node.domain.controllers) == 1
-        return links | {f"winbind on {victim.node}" for victim in self._emptied() if only_controller}
+        return links(self.node, (victim.node.name for victim in self._victims()))
 
     def inject(self, undo: Undo) -> None:
         emptied = self._emptied()
@@ -153,7 +151,7 @@ class BrokenMachineTrust(_ControllerFault):
     member: Node
 
     def touches(self) -> set[str]:
-        return {f"winbind on {self._member(self.member).node}"}
+        return links(self._member(self.member).node, self.node.domain.controllers)
 
     def inject(self, undo: Undo) -> None:
         member, name = self._member(self.member), self.member.name

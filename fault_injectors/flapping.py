@@ -11,7 +11,7 @@ from fault_injectors.proof import Proof
 
 @dataclass(init=False)
 class Flapping(Fault):
-    """The fault is on for `on` seconds, then off for `off`, until healed. Every round is proven in full."""
+    """The fault is on for `on` pool seconds, then off for `off`, until healed. Each round is proven."""
 
     fault: Fault | OneShotFault
     on: float
@@ -55,12 +55,13 @@ class Flapping(Fault):
         return running
 
     def _flap(self, proof: Proof, stop: threading.Event) -> None:
+        clock = self.node.network.clock
         while True:
-            stop.wait(self.on)
+            stop.wait(clock.real_seconds(self.on))
             lapsed = attempt(proof.check_present)
             self.record("off")
             raise_together([lapsed, attempt(proof.heal)])
-            if stop.wait(self.off):
+            if stop.wait(clock.real_seconds(self.off)):
                 return
             self._turn_on(proof)
 

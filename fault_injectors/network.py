@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from containers.errors import InvalidInput
 from containers.features import SOCKET_RESET
 from containers.node import Node
-from fault_injectors.contract import Fault, OneShotFault, Undo, require_node
+from fault_injectors.contract import Fault, OneShotFault, Undo, links, require_node
 from fault_injectors.firewall import add_rules, address_set
 
 # Any host that is up refuses it, whatever its daemons are doing.
@@ -53,9 +53,7 @@ class Partition(Fault):
             _require_peer(self)
 
     def touches(self) -> set[str]:
-        return {
-            "the link between {} and {}".format(*sorted((self.node.name, name))) for name in self._peers()
-        }
+        return links(self.node, self._peers())
 
     def inject(self, undo: Undo) -> None:
         addresses = address_set(self._peers().values())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from containers.condor.node import CondorNode
-from containers.errors import InvalidInput
+from containers.errors import HarnessError, InvalidInput
 from containers.features import APPEND_ONLY
 from containers.node import DEFAULT_TIMEOUT, Node
 from fault_injectors.contract import Fault, Undo
@@ -46,6 +46,9 @@ class _FolderFault(Fault):
         holder = self.node.spawn(["hold_space.py", which, self._path])
         undo.add(holder.status_event.wait, DEFAULT_TIMEOUT)
         undo.add(holder.shutdown_write)
+        holder.settimeout(DEFAULT_TIMEOUT)
+        if not holder.makefile().readline():
+            raise HarnessError(f"{self} could not hold the space: {holder.makefile_stderr().read().decode()}")
 
 
 @dataclass

@@ -33,7 +33,7 @@ class CondorNode(Node):
         self.daemons: list[str] = []
         self.log_folder = ""
         self.member: Member | None = None
-        self._reconfigurations = 0
+        self.reconfigurations = 0
         for folder in ("/var/log/condor", "/var/spool/condor", "/var/lib/condor/execute"):
             self.add_disk(folder)
         self.add_disk(JOBS_FOLDER, mode=0o1777)
@@ -54,11 +54,11 @@ class CondorNode(Node):
         daemon_list, self.log_folder = result.stdout.splitlines()
         self.daemons = daemon_list.upper().replace(",", " ").split()
 
-    def kinit(self, user: str) -> None:
-        """Give a domain user a new Kerberos ticket on this node."""
+    def kinit(self, user: str, lifetime: int | None = None) -> None:
+        """Give a domain user a new Kerberos ticket on this node, for ten hours or `lifetime` seconds."""
         if not self.member:
             raise InvalidInput(f"{self} has not joined a domain. See Pool's domain argument.")
-        self.member.kinit(user)
+        self.member.kinit(user, lifetime)
 
     def create_signing_key(self) -> None:
         self.upload({SIGNING_KEY: File(secrets.token_hex(32).encode(), 0o600)})
@@ -100,7 +100,7 @@ class CondorNode(Node):
 
     def reconfigure(self, text: str) -> None:
         """Add config after all that is there, and return once the running daemons have read it."""
-        name = f"90-reconfigure-{self._reconfigurations:04}"
+        name = f"90-reconfigure-{self.reconfigurations:04}"
         before, event_log = self.daemons, self.param("EVENT_LOG")
         try:
             self.configure({name: text})
@@ -113,8 +113,8 @@ class CondorNode(Node):
         self.reload_config()
 
     def reload_config(self) -> None:
-        self._reconfigurations += 1
-        serial = str(self._reconfigurations)
+        self.reconfigurations += 1
+        serial = str(self.reconfigurations)
         self.write_text(f"{CONFIG_FOLDER}/99-serial", f"CONDOR_CHAOS_SERIAL = {serial}\n")
         self.signal_reconfig()
         for daemon in (daemon for daemon in self.daemons if daemon in QUERYABLE):

@@ -1,9 +1,8 @@
 """A host's membership of the domain: winbind, and its users' Kerberos tickets."""
 
 from containers.archive import File
-from containers.errors import HarnessError
 from containers.network import DOMAIN
-from containers.node import CommandResult, Node
+from containers.node import Node
 from containers.samba.domain import REALM, Domain
 from containers.shipped import shipped_config
 
@@ -45,11 +44,15 @@ class Member:
 
     def resolves(self, user: str) -> bool:
         """A look-up that hangs counts as one that fails."""
-        return self.node.succeeds(["timeout", "--signal=KILL", "1", "getent", "passwd", "--", user])
+        real_second = str(self.node.network.clock.rate)
+        return self.node.succeeds(["timeout", "--signal=KILL", real_second, "getent", "passwd", "--", user])
 
-    def kinit(self, user: str) -> None:
+    def kinit(self, user: str, lifetime: int | None = None) -> None:
         self.domain.check_user(user)
-        self.node.run(["kinit", f"{user}@{REALM}"], user, stdin=f"{self.domain.user_passwords[user]}\n")
+        options = ["-l", f"{lifetime}s"] if lifetime else []
+        self.node.run(
+            ["kinit", *options, f"{user}@{REALM}"], user, stdin=f"{self.domain.user_passwords[user]}\n"
+        )
         self.logged_in.add(user)
 
     def login_refused(self, user: str | None, complaint: str) -> bool:
@@ -60,9 +63,4 @@ class Member:
             result = self.node.run([*kinit, f"{user}@{REALM}"], check=False, stdin=f"{password}\n")
         else:
             result = self.node.run([*kinit, "-k", f"host/{self.node.hostname}"], check=False)
-        return self._refused(result, complaint)
-
-    def _refused(self, login: CommandResult, complaint: str) -> bool:
-        if login.returncode and complaint not in login.stderr:
-            raise HarnessError(f"On {self.node}, a login fails for another reason: {login.stderr.strip()}")
-        return bool(login.returncode)
+        return result.refused_with(complaint)

@@ -38,7 +38,10 @@ def keep_sandbox_files(folder: str) -> Iterator[None]:
 def main() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    for _ in {"free": take_free_space, "sandboxes": keep_sandbox_files}[sys.argv[1]](sys.argv[2]):
+    rounds = {"free": take_free_space, "sandboxes": keep_sandbox_files}[sys.argv[1]](sys.argv[2])
+    next(rounds)
+    print("holding", flush=True)
+    for _ in rounds:
         if select.select([0], [], [], POLL_SECONDS)[0]:
             return
 

@@ -53,11 +53,15 @@ def run(
     workers: Annotated[
         str | None, typer.Option("-n", metavar="N", help="Run N tests at once, or auto.")
     ] = None,
+    engines: Annotated[
+        list[str] | None,
+        typer.Option("--engine", metavar="URL", help="unix://PATH or ssh://HOST; repeatable."),
+    ] = None,
 ) -> None:
     """Run scenarios on real pools."""
     from harness.cli.run import run_scenarios
 
-    raise typer.Exit(run_scenarios(scenarios or [], _checked(htcondor), pool_file, workers))
+    raise typer.Exit(run_scenarios(scenarios or [], _checked(htcondor), pool_file, workers, engines or []))
 
 
 @app.command("list")

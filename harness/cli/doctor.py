@@ -15,7 +15,7 @@ from containers.images.base import local_base
 from containers.images.build import is_built
 from containers.images.catalog import SUITES, htcondor_recipe, node_recipe
 from containers.network import Network
-from containers.node import CAPABILITIES, Node
+from containers.node import Node
 from harness.cli.status import Status
 
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -66,11 +66,12 @@ def _image(version: str) -> Finding:
 def _trial_node(image: str) -> Iterator[Finding]:
     network = Network(["trial"])
     node = Node("trial", image, network)
+    node.capabilities += ["LINUX_IMMUTABLE", "SYS_PTRACE"]  # As execute nodes and fast clocks have.
     try:
         network.create()
         node.start()
         yield Finding(
-            "ok", "capabilities", f"a node starts on an isolated network with {', '.join(CAPABILITIES)}"
+            "ok", "capabilities", f"a node starts on an isolated network with {', '.join(node.capabilities)}"
         )
         for feature in FEATURES:
             if feature.works_on(node):
@@ -79,7 +80,7 @@ def _trial_node(image: str) -> Iterator[Finding]:
                 lack = f"lacks {feature.name}, so tests that need it end as unsupported. {feature.remedy}"
                 yield Finding("note", "kernel", lack)
     except HarnessError as error:
-        remedy = f"The engine must allow bridge networks, tmpfs and {', '.join(CAPABILITIES)}."
+        remedy = f"The engine must allow bridge networks, tmpfs and {', '.join(node.capabilities)}."
         yield Finding("problem", "capabilities", f"{error} {remedy}")
     finally:
         node.stop()

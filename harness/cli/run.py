@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from containers.engine import engine
+from containers.engine import choose_engine, engine
 from containers.errors import InvalidInput, unknown
 from harness.cli.status import Status
 from harness.plugin.outcomes import outcome_of
@@ -23,10 +23,12 @@ class Tally:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if outcome := outcome_of(report):
             self.seen.add(outcome)
+        elif report.failed:
+            # xdist reports a worker that crashed as a failure outside the three phases.
+            crashed = report.when not in ("setup", "call", "teardown")
+            self.seen.add("error" if crashed or getattr(report, "chaos_slip", False) else "failed")
         elif report.when == "call":
             self.seen.add("passed" if hasattr(report, "wasxfail") else report.outcome)
-        elif report.failed:  # Also how xdist reports a worker that crashed.
-            self.seen.add("error")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -45,7 +47,7 @@ class Tally:
 
 
 def run_scenarios(
-    names: list[str], versions: list[str], pool_file: Path | None, workers: str | None
+    names: list[str], versions: list[str], pool_file: Path | None, workers: str | None, engines: list[str]
 ) -> Status:
     shipped = scenario_files()
     for name in names:
@@ -55,7 +57,10 @@ def run_scenarios(
         raise InvalidInput(f"-n takes a number or auto, and got {workers!r}.")
     if pool_file:
         read_pool_file(pool_file)
-    engine()  # One message, rather than one for each test.
+    for url in engines or [""]:
+        choose_engine(url)
+        engine()  # One message, rather than one for each test.
+    workers = workers or (str(len(engines)) if len(engines) > 1 else None)
 
     arguments = [str(shipped.get(name) or os.path.abspath(name)) for name in names or shipped]
     arguments += ["--verbose", "--no-header", "--tb=short", "-p", "no:cacheprovider", "-rs"]
@@ -64,6 +69,7 @@ def run_scenarios(
         arguments += ["-c", os.devnull, f"--rootdir={FOLDER}", f"--confcutdir={FOLDER}"]
         arguments += ["--disable-plugin-autoload", "-p", "condor_chaos", "-p", "xdist"]
     arguments += [f"--htcondor={version}" for version in versions]
+    arguments += [f"--engine={url}" for url in engines]
     arguments += [f"--pool-file={pool_file}"] if pool_file else []
     arguments += [f"--numprocesses={workers}"] if workers else []
     # The plugin was imported before pytest could rewrite its asserts. It has none.

@@ -24,7 +24,7 @@ class Dag(Job):
         """Wait for DAGMan to submit that node's job."""
         return self._expect_state(
             f"submit its node {node!r}",
-            within,
+            self._monitor.limit(within),
             read=lambda: self.jobs,
             accept=lambda jobs: node in jobs,
             describe=lambda jobs: f"Submitted so far: {', '.join(jobs) or 'none'}.",

@@ -1,7 +1,6 @@
 """One job, and what must happen to it."""
 
 import posixpath
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from harness.jobs.diagnosis import diagnose
 from harness.jobs.matching import checked_types, match_in_order
 from harness.jobs.queue import JobQueue, QueryFailed
 from harness.record import explain
-from harness.record.monitor import Monitor
+from harness.record.monitor import DURING_FLOOR, Monitor, TimeLimit
 from harness.record.timeline import JobEvent, Mark
 from harness.vocabulary import Ad, Event, JobStatus
 
@@ -69,30 +68,30 @@ class Job:
         self, *in_order: Event, within: float | None = None, since: Mark | None = None
     ) -> list[JobEvent]:
         """Match these events in order, with any others between, and move the cursor past the last."""
-        types, seconds = checked_types(in_order), self._monitor.seconds(within)
+        types, limit = checked_types(in_order), self._monitor.limit(within)
         start = self._monitor.news_start(self._cursor, since)
-        for _ in self._looks(seconds):
+        for _ in self._looks(limit):
             matched = match_in_order(self._events(), types, start)
             if len(matched) == len(types):
                 self._cursor = matched[-1].position + 1
                 return matched
         names = ", ".join(event.name for event in types)
         missing = f"Matched {len(matched)} of {len(types)}; the next would be {types[len(matched)].name}."
-        raise self._missed(f"log {names} within {seconds:g} s", missing, start, matched)
+        raise self._missed(f"log {names} within {limit}", missing, start, matched)
 
     def expect_no_event(self, event: Event, during: float, *, since: Mark | None = None) -> None:
         """Covers everything from the cursor until `during` seconds from now."""
-        types, seconds = checked_types([event]), self._monitor.seconds(during)
+        types, limit = checked_types([event]), self._monitor.limit(during, DURING_FLOOR)
         start = self._monitor.news_start(self._cursor, since) if since else self._cursor
-        for _ in self._looks(seconds):
+        for _ in self._looks(limit):
             if seen := match_in_order(self._events(), types, start):
-                wish = f"log no {types[0].name} for {seconds:g} s"
+                wish = f"log no {types[0].name} for {limit}"
                 raise self._missed(wish, "It logged one.", start, seen, label="unwanted")
 
     def expect_status(self, status: JobStatus, *, within: float | None = None) -> None:
         if isinstance(status, Event) or status not in list(JobStatus):
             raise InvalidInput(f"{status!r} is not a JobStatus. Write, for example, JobStatus.IDLE.")
-        self._expect_attributes(f"be {JobStatus(status).name}", within, JobStatus=status)
+        self._expect_attributes(f"be {JobStatus(status).name}", self._monitor.limit(within), JobStatus=status)
 
     def expect_held(
         self, code: int | None = None, subcode: int | None = None, *, within: float | None = None
@@ -100,49 +99,46 @@ class Job:
         codes = "".join(
             f", {name} {n}" for name, n in (("code", code), ("subcode", subcode)) if n is not None
         )
-        self._expect_attributes(
-            f"be HELD{codes}",
-            within,
-            JobStatus=JobStatus.HELD,
-            HoldReasonCode=code,
-            HoldReasonSubCode=subcode,
-        )
+        wanted = {"JobStatus": JobStatus.HELD, "HoldReasonCode": code, "HoldReasonSubCode": subcode}
+        self._expect_attributes(f"be HELD{codes}", self._monitor.limit(within), **wanted)
 
     def expect_completed(self, exit_code: int = 0, *, within: float | None = None) -> None:
-        self._expect_attributes(
-            f"complete with exit code {exit_code}",
-            within,
-            JobStatus=JobStatus.COMPLETED,
-            ExitBySignal=False,
-            ExitCode=exit_code,
-        )
+        self._expect_completed(exit_code, self._monitor.limit(within))
 
     def expect_ad(self, expression: str, *, within: float | None = None) -> None:
         """Wait for a ClassAd expression to be `true` in the job's ad. UNDEFINED never is."""
         self._expect_state(
             f"satisfy {expression}",
-            within,
+            self._monitor.limit(within),
             read=lambda: self._queue.evaluate(self.id, expression),
             accept=lambda value: value == "true",
             describe=lambda value: f"The expression is {value}.",
         )
 
-    def _expect_attributes(self, wish: str, within: float | None, **wanted: Any) -> None:
+    def _expect_completed(self, exit_code: int, limit: TimeLimit) -> None:
+        wanted = {"JobStatus": JobStatus.COMPLETED, "ExitBySignal": False, "ExitCode": exit_code}
+        self._expect_attributes(f"complete with exit code {exit_code}", limit, **wanted)
+
+    def _expect_attributes(self, wish: str, limit: TimeLimit, **wanted: Any) -> None:
         def accept(ad: Ad) -> bool:
             return all(value is None or ad.get(name) == value for name, value in wanted.items())
 
-        self._expect_state(wish, within, lambda: self.ad, accept)
+        # Until the job's last event, asking whether it has completed only burdens the schedd.
+        patient = wanted["JobStatus"] == JobStatus.COMPLETED
+        self._expect_state(wish, limit, lambda: self.ad, accept, patient=patient)
 
     def _expect_state(
         self,
         wish: str,
-        within: float | None,
+        limit: TimeLimit,
         read: Callable[[], State],
         accept: Callable[[State], bool],
         describe: Callable[[State], str] = lambda _: "",
+        patient: bool = False,
     ) -> State:
-        seconds = self._monitor.seconds(within)
-        for last_look in self._looks(seconds):
+        for last_look in self._looks(limit):
+            if patient and not (last_look or self._has_ended()):
+                continue
             try:
                 state = read()
             except QueryFailed:
@@ -151,23 +147,25 @@ class Job:
                     raise
                 continue
             if accept(state):
+                limit.check_answered_in_time()
                 return state
-        raise self._missed(f"{wish} within {seconds:g} s", describe(state))
+        raise self._missed(f"{wish} within {limit}", describe(state))
 
-    def _looks(self, seconds: float) -> Iterator[bool]:
+    def _looks(self, limit: TimeLimit) -> Iterator[bool]:
         """Yield False whenever there may be news, then True once the timeline holds all that can count."""
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
+        while limit.left:
             self._monitor.check_health()
-            events = self._events()
+            known, ended = len(self._events()), self._has_ended()
             yield False
-            ended = any(event.type in ENDINGS for event in events)
             if ended and self._has_left_queue():
                 break
-            pause = min(SETTLE_SECONDS if ended else POLL_SECONDS, deadline - time.monotonic())
-            self._monitor.timeline.wait_for_event(self.id, len(events), pause)
+            pause = min(SETTLE_SECONDS if ended else POLL_SECONDS, limit.left)
+            self._monitor.timeline.wait_for_event(self.id, known, pause)
         self._monitor.sync_events()
         yield True
+
+    def _has_ended(self) -> bool:
+        return any(event.type in ENDINGS for event in self._events())
 
     def _has_left_queue(self) -> bool:
         with suppress(QueryFailed):
@@ -202,10 +200,9 @@ class Jobs(list[Job]):
 
     def expect_completed(self, exit_code: int = 0, *, within: float | None = None) -> None:
         """`within` covers them all. Without it, each job gets the default time after the one before."""
-        started = time.monotonic()
+        shared = None if within is None else self[0]._monitor.limit(within)
         for job in self:
-            left = within and max(0, round(within - (time.monotonic() - started), 1))
-            job.expect_completed(exit_code, within=left)
+            job._expect_completed(exit_code, shared or job._monitor.limit(None))
 
     def __getattr__(self, name: str) -> Any:
         if len(self) != 1 or name.startswith("_"):

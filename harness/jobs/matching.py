@@ -24,13 +24,11 @@ def checked_types(types: Sequence[Event]) -> list[Event]:
     if not types:
         raise InvalidInput("Name at least one event, such as Event.EXECUTE.")
     for given in types:
-        if isinstance(given, bool) or not isinstance(given, int) or given not in list(Event):
+        if not isinstance(given, Event):  # JobStatus.HELD equals Event.JOB_TERMINATED.
             raise InvalidInput(f"{given!r} is not an Event. Write, for example, Event.EXECUTE.")
         if given in UNFOLLOWED:
-            raise InvalidInput(
-                f"{Event(given).name} events are not followed. Read the job's own log for them."
-            )
-    return [Event(given) for given in types]
+            raise InvalidInput(f"{given.name} events are not followed. Read the job's own log for them.")
+    return list(types)
 
 
 def match_in_order(events: Iterable[JobEvent], types: Sequence[Event], start: int) -> list[JobEvent]:

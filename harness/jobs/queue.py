@@ -1,12 +1,17 @@
 """Questions to the schedd and its history, asked with HTCondor's own tools."""
 
 import json
+import math
+import time
 
 from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput
 from containers.node import Node
 from harness.vocabulary import Ad
 
 QUERY_TIMEOUT = 25
+# Each read of the history brings all new ads. After a burst, reads are spaced out, so that following
+# thousands of jobs does not cost a query for each.
+HISTORY_BURST, HISTORY_PAUSE = 20, 1.0
 
 
 class QueryFailed(HarnessError):
@@ -32,6 +37,7 @@ class JobQueue:
     def __init__(self, access_point: Node) -> None:
         self.access_point = access_point
         self._finished: dict[str, Ad] = {}  # Oldest first. An ad in the history never changes.
+        self._paid_until = -math.inf
 
     def ad(self, job_id: str) -> Ad:
         # The schedd writes a job's history before dropping it, so asking in this order cannot miss it.
@@ -75,6 +81,9 @@ class JobQueue:
         return ask(self.access_point, "condor_q", "-allusers", "-better-analyze", job_id)
 
     def _read_history(self) -> None:
+        now = time.monotonic()
+        self._paid_until = max(self._paid_until, now - HISTORY_BURST * HISTORY_PAUSE) + HISTORY_PAUSE
+        time.sleep(max(0, self._paid_until - now))
         since = ("-since", next(reversed(self._finished))) if self._finished else ()
         newest_first = ask_for_ads(self.access_point, "condor_history", *since)
         self._finished.update((id_of(ad), ad) for ad in reversed(newest_first))

@@ -1,8 +1,10 @@
 """Submitting as an ordinary user, each submission from a folder of its own."""
 
 import itertools
+import math
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import indent
@@ -23,13 +25,19 @@ AnyPath = str | os.PathLike[str]
 
 # Set for each submission and not in the config, since local users have no ticket to send.
 _SEND_STORED_TICKET = "_CONDOR_SEC_CREDENTIAL_PRODUCER=CREDENTIAL_ALREADY_STORED"
-_NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address")
+_NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address|AUTHENTICATE:|SECMAN:|CEDAR:")
 
 
 class Submitter:
     def __init__(
-        self, queue: JobQueue, monitor: Monitor, users: Sequence[str], ticket_holders: Sequence[str]
+        self,
+        queue: JobQueue,
+        monitor: Monitor,
+        users: Sequence[str],
+        ticket_holders: Sequence[str],
+        request_negotiation: bool,
     ) -> None:
+        self._next_request = 0.0 if request_negotiation else math.inf
         self._queue = queue
         self._monitor = monitor
         self._users = users
@@ -67,18 +75,26 @@ class Submitter:
     ) -> CommandResult:
         user, access_point = self._user(user), self._queue.access_point
         serial = str(next(self._serials))
-        access_point.upload(
-            {serial: None, **{f"{serial}/{n}": f for n, f in files.items()}}, JOBS_FOLDER, user
-        )
+        folder = {serial: None, **{f"{serial}/{name}": file for name, file in files.items()}}
+        try:
+            access_point.upload(folder, JOBS_FOLDER, user)
+        except InvalidInput:  # The name is the pool's own, so a fault has taken the account away.
+            raise HarnessError(
+                f"{user} cannot submit: their account does not resolve on {access_point}."
+            ) from None
         cwd = f"{JOBS_FOLDER}/{serial}/{description.parent}"
         name = f"./{description.name}" if description.name.startswith("-") else description.name
         settings = ["env", _SEND_STORED_TICKET] if user in self._ticket_holders else []
         result = access_point.run([*settings, *tool, name], user, check=False, cwd=cwd)
         if result.returncode:
+            self._monitor.check_health()  # A clock that is too fast would be the real cause.
             words = indent(f"{result.stdout}{result.stderr}".strip(), "  ")
             if _NO_SCHEDD.search(words):
                 raise HarnessError(f"{tool[0]} could not reach the schedd:\n{words}")
             raise InvalidInput(f"{tool[0]} rejected {description.name} from {user}:\n{words}")
+        if time.monotonic() > self._next_request:
+            self._next_request = time.monotonic() + 1  # By then a cycle is due anyway.
+            access_point.spawn(["request_negotiation.py"]).close()
         return result
 
     def _jobs(self, result: CommandResult) -> Jobs:

@@ -8,6 +8,7 @@ import pytest
 from containers.errors import InvalidInput
 from harness.plugin.outcomes import pytest_report_teststatus as pytest_report_teststatus
 from harness.plugin.outcomes import pytest_runtest_makereport as pytest_runtest_makereport
+from harness.plugin.workers import is_worker
 from harness.plugin.workers import pytest_sessionfinish as pytest_sessionfinish
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from harness.pools.pool import Pool
 
 _POOL = pytest.StashKey["Pool"]()
+_NEXT = pytest.StashKey[pytest.Item | None]()
+_LOOKAHEAD = 4
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,15 +32,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--pool-file", metavar="FILE", help="a pool.toml that describes the pools; markers override it"
     )
+    group.addoption(
+        "--engine",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="a Docker engine, as unix://PATH or ssh://HOST (repeatable: workers are spread over them)",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "pool(**arguments): describe the pool fixture, with Pool's arguments")
-    if config.getoption("htcondor") or config.getoption("pool_file"):
-        from harness.plugin.description import check_options
+    if any(map(config.getoption, ("htcondor", "pool_file", "engine"))):
+        from harness.plugin.description import apply_options
 
         try:
-            check_options(config)
+            apply_options(config)
         except InvalidInput as error:
             raise pytest.UsageError(error) from None
 
@@ -59,10 +69,11 @@ def htcondor_version(request: pytest.FixtureRequest) -> str:
 
 
 @pytest.fixture(scope="session")
-def _pool_supply(pytestconfig: pytest.Config) -> Iterator["Supply"]:
+def _pool_supply(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator["Supply"]:
     from harness.plugin.supply import Supply
 
-    supply = Supply(pytestconfig)
+    own_folder = tmp_path_factory.getbasetemp()
+    supply = Supply(pytestconfig, own_folder.parent if is_worker(pytestconfig) else own_folder)
     yield supply
     supply.close()
 
@@ -70,10 +81,24 @@ def _pool_supply(pytestconfig: pytest.Config) -> Iterator["Supply"]:
 @pytest.fixture
 def pool(request: pytest.FixtureRequest, htcondor_version: str, _pool_supply: "Supply") -> Iterator["Pool"]:
     """An unused HTCondor pool, as @pytest.mark.pool(...) describes it."""
-    request.node.stash[_POOL] = running = _pool_supply.take(request.node)
-    yield running
+    order = _pool_supply.take(request.node, _upcoming_pool_tests(request.node))
+    request.node.stash[_POOL] = order.pool
+    yield order.pool
     del request.node.stash[_POOL]
-    _pool_supply.discard(running)
+    order.finish()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    item.stash[_NEXT] = nextitem
+
+
+def _upcoming_pool_tests(test: pytest.Item) -> list[pytest.Item]:
+    if is_worker(test.config):  # xdist tells a worker only its next test.
+        upcoming = [test.stash.get(_NEXT, None)]
+    else:
+        upcoming = [*test.session.items[test.session.items.index(test) + 1 :][:_LOOKAHEAD]]
+    return [item for item in upcoming if item and "_pool_supply" in getattr(item, "fixturenames", ())]
 
 
 @pytest.hookimpl(wrapper=True)

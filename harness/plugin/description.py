@@ -6,16 +6,27 @@ import pytest
 
 from containers.errors import InvalidInput
 from containers.images.catalog import check_version
-from harness.pools.spec import PoolSpec, read_pool_file
+from harness.pools.spec import PoolSpec, overlay, read_pool_file
 
 _FILE_ARGUMENTS = pytest.StashKey[dict[str, Any]]()
 
 
-def check_options(config: pytest.Config) -> None:
+def apply_options(config: pytest.Config) -> None:
     for version in config.getoption("htcondor"):
         check_version(version)
     if path := config.getoption("pool_file"):
         config.stash[_FILE_ARGUMENTS] = read_pool_file(config.invocation_params.dir / path)
+    if engines := config.getoption("engine"):
+        _choose_engine(config, engines)
+
+
+def _choose_engine(config: pytest.Config, engines: list[str]) -> None:
+    from containers.engine import choose_engine
+
+    worker = getattr(config, "workerinput", {}).get("workerid")
+    if not worker and len(engines) > max(1, len(config.getoption("tx", []))):
+        raise InvalidInput(f"{len(engines)} engines need as many workers. Add -n {len(engines)} or more.")
+    choose_engine(engines[int(worker.removeprefix("gw")) % len(engines) if worker else 0])
 
 
 def version_labels(test: pytest.Item) -> list[str]:
@@ -45,12 +56,12 @@ def _marked(test: pytest.Item) -> dict[str, Any]:
     for marker in test.iter_markers("pool"):  # The closest comes first.
         if marker.args:
             raise InvalidInput(f"@pytest.mark.pool takes keyword arguments only, and got {marker.args[0]!r}.")
-        arguments = {**marker.kwargs, **arguments}
+        arguments = overlay(marker.kwargs, arguments)
     return arguments
 
 
 def _described(test: pytest.Item) -> dict[str, Any]:
-    return {**test.config.stash.get(_FILE_ARGUMENTS, {}), **_marked(test)}
+    return overlay(test.config.stash.get(_FILE_ARGUMENTS, {}), _marked(test))
 
 
 def _label(arguments: dict[str, Any]) -> str:

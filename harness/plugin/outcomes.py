@@ -29,13 +29,10 @@ def pytest_runtest_makereport(
     if brief and (outcome or uses_pool):
         call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: not _is_own(Path(entry.path)))
     report = yield
-    if (
-        not outcome
-        and uses_pool
-        and report.failed
-        and not isinstance(error, AssertionError | pytest.fail.Exception)
-    ):
-        outcome = "error"  # A slip in the test's own code is no verdict on the pool either.
+    if not outcome and (report.failed or hasattr(report, "wasxfail")):
+        # A slip in the test's own code is no verdict on the pool either.
+        vars(report)["chaos_slip"] = slip = not isinstance(error, AssertionError | pytest.fail.Exception)
+        outcome = "error" if slip and uses_pool else ""
     if outcome:
         # As a plain attribute it travels from an xdist worker with the report.
         vars(report).update(

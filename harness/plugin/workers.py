@@ -15,6 +15,10 @@ import pytest
 _CONTROLLER = os.getppid()
 
 
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
+
 def _interruption_flag(controller: int) -> Path:
     return Path(tempfile.gettempdir(), f"condor-chaos-interrupted-{controller}")
 
@@ -29,7 +33,7 @@ def end_with_controller(config: pytest.Config, remove_pools: Callable[[], None])
         finally:
             os._exit(pytest.ExitCode.INTERRUPTED)
 
-    if hasattr(config, "workerinput"):
+    if is_worker(config):
         threading.Thread(target=watch, name="controller watch", daemon=True).start()
 
 

@@ -4,8 +4,10 @@ import threading
 
 from containers.concurrency import attempt, in_parallel, raise_together
 from containers.condor import credentials
+from containers.errors import HarnessError
 from containers.network import Network
 from containers.node import Node
+from containers.pacing import Pacing
 from containers.samba.controller import DomainController
 from containers.samba.domain import Domain
 from containers.samba.file_server import FileServer
@@ -22,7 +24,9 @@ class Hosts:
         self._spec = spec
         self._monitor = monitor
         self._network: Network | None = None
-        self._stopping = threading.Lock()
+        self._lifecycle = threading.Lock()
+        self._stopped = False
+        self._pacing = Pacing(monitor.clock) if monitor.clock.is_fast else None
         self._file_server: FileServer | None = None
         self.condor: dict[str, PoolNode] = {}
         self.nodes: dict[str, Node] = {}
@@ -30,7 +34,11 @@ class Hosts:
         """The users whose jobs carry a Kerberos ticket."""
 
     def start(self) -> None:
-        self._create()
+        images = ensure_images(self._spec)
+        with self._lifecycle:
+            if self._stopped:
+                raise HarnessError("The pool was removed before it started.")
+            self._create(images)
         in_parallel(self._prepare, self.nodes.values())
         if isinstance(second := self.nodes.get("dc2"), DomainController):
             second.join_domain()
@@ -42,16 +50,19 @@ class Hosts:
             in_parallel(DomainController.wait_for_replication, controllers)
         wait_until_ready(self.condor, self._spec)
         self._monitor.sync_events()
+        if self._pacing:
+            self._pacing.speed_up()
 
     def stop(self) -> None:
-        with self._stopping:
+        with self._lifecycle:
+            self._stopped = True
             outcomes = in_parallel(lambda node: attempt(node.stop), self.nodes.values())
             network, self._network = self._network, None
             raise_together([*outcomes, attempt(network.remove) if network else None])
 
-    def _create(self) -> None:
-        spec, images = self._spec, ensure_images(self._spec)
-        self._network = network = Network(list(images))
+    def _create(self, images: dict[str, str]) -> None:
+        spec = self._spec
+        self._network = network = Network(list(images), self._monitor.clock)
         network.create()
         domain = Domain(
             spec.users, spec.members, {name: network.addresses[name] for name in spec.controllers}
@@ -69,22 +80,25 @@ class Hosts:
             self._file_server = FileServer("fs", images["fs"], network, spec.disk_mb)
             for name in spec.nodes_in(spec.file_server):
                 self._file_server.add_client(self.condor[name])
-        self._monitor.watch(list(self.nodes.values()))
+        for host in self.nodes.values() if self._pacing else ():
+            host.capabilities.append("SYS_PTRACE")  # To read the daemons' TCP timers.
+        self._monitor.watch(list(self.nodes.values()), self._pacing)
 
     def _prepare(self, node: Node) -> None:
         """All that a node can do before the others are up."""
         node.start()
+        clock_config = {"14-fast-clock": self._pacing.prepare(node)} if self._pacing else {}
         if isinstance(node, PoolNode):
-            self._configure(node)
+            self._configure(node, config_files(self._spec, node.name) | clock_config)
         elif isinstance(node, FileServer):
             node.serve()
         elif isinstance(node, DomainController) and node.name == "dc1":
             node.found_domain()
 
-    def _configure(self, node: PoolNode) -> None:
+    def _configure(self, node: PoolNode, config: dict[str, str]) -> None:
         spec = self._spec
         node.add_users(spec.all_users, local=spec.local_users if node.member else spec.all_users)
-        node.configure(config_files(spec, node.name))
+        node.configure(config)
         if spec.domain:
             credentials.prepare_store(node)
         if node.member:

@@ -1,6 +1,6 @@
 """What each node of a described pool is made from: its image and its HTCondor config."""
 
-from containers.images.build import ensure_image
+from containers.images.build import ensure_image, is_built
 from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
 from containers.shipped import shipped_config
 from harness.pools.spec import PoolSpec
@@ -17,6 +17,10 @@ def recipes(spec: PoolSpec) -> dict[str, Recipe]:
         name: (member_recipe if name in needs_samba else htcondor_recipe)(spec.version_of(name))
         for name in spec.roles
     }
+
+
+def images_are_built(spec: PoolSpec) -> bool:
+    return all(map(is_built, set(recipes(spec).values())))
 
 
 def ensure_images(spec: PoolSpec) -> dict[str, str]:

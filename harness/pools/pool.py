@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import TracebackType
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
+from containers.clock import Clock
 from containers.concurrency import attempt, raise_together
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import Node
@@ -19,7 +20,7 @@ from harness.pools.hosts import Hosts
 from harness.pools.injection import Injection
 from harness.pools.node import PoolNode
 from harness.pools.slots import expect_slots, query_slots
-from harness.pools.spec import PoolSpec, read_pool_file
+from harness.pools.spec import PoolSpec, overlay, read_pool_file
 from harness.record.monitor import Monitor
 from harness.record.timeline import Mark, Timeline
 from harness.vocabulary import Ad
@@ -36,6 +37,7 @@ class PoolArguments(TypedDict, total=False):
     domain: bool | Mapping[str, Any]
     file_server: bool | Sequence[str]
     timers: Literal["quick", "production"]
+    clock: float
     disk_mb: int
 
 
@@ -44,7 +46,7 @@ class Pool:
 
     def __init__(self, **arguments: Unpack[PoolArguments]) -> None:
         self.spec = PoolSpec.parse(arguments)
-        self._monitor = Monitor(DEFAULT_WITHIN[self.spec.timers])
+        self._monitor = Monitor(Clock(self.spec.clock), DEFAULT_WITHIN[self.spec.timers])
         self._hosts = Hosts(self.spec, self._monitor)
         self._injections: list[Injection] = []
         self._used = False
@@ -52,8 +54,7 @@ class Pool:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **overrides: Unpack[PoolArguments]) -> Self:
-        arguments: Any = {**read_pool_file(path), **overrides}
-        return cls(**arguments)
+        return cls(**overlay(read_pool_file(path), overrides))
 
     def __repr__(self) -> str:
         return f"Pool(HTCondor {'+'.join(self.spec.versions)}, execute={self.spec.execute})"
@@ -76,8 +77,13 @@ class Pool:
         except BaseException:
             self.remove()
             raise
-        queue, ticket_holders = JobQueue(self._hosts.condor["ap"]), self._hosts.ticket_holders
-        self._running_submitter = Submitter(queue, self._monitor, self.spec.all_users, ticket_holders)
+        self._running_submitter = Submitter(
+            JobQueue(self._hosts.condor["ap"]),
+            self._monitor,
+            self.spec.all_users,
+            self._hosts.ticket_holders,
+            request_negotiation=self.spec.timers == "quick",
+        )
         return self
 
     def confirm_verdict(self, error: BaseException | None) -> None:

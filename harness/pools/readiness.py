@@ -35,7 +35,7 @@ def wait_until_ready(nodes: Mapping[str, CondorNode], spec: PoolSpec) -> None:
     awaited = [(node, daemon) for node in nodes.values() for daemon in node.daemons if daemon in AD_TYPES]
     last_progress = last_checkup = time.monotonic()
     while awaited:
-        time.sleep(0.04)
+        time.sleep(0.03 + 0.003 * len(nodes))  # A larger pool makes each query dearer.
         try:
             ads, failure = _advertised(manager), ""
         except QueryFailed as error:

@@ -25,9 +25,9 @@ def query_slots(manager: Node, constraint: str) -> list[Ad]:
 def expect_slots(
     manager: Node, monitor: Monitor, constraint: str, count: int | None, within: float | None
 ) -> list[Ad]:
-    seconds = monitor.seconds(within)
+    limit = monitor.limit(within)
     answer: list[Ad] | QueryFailed = []
-    for _ in ticks(seconds, POLL_SECONDS):
+    for _ in ticks(limit.left, POLL_SECONDS):
         monitor.check_health()
         try:
             answer = query_slots(manager, constraint)
@@ -35,6 +35,13 @@ def expect_slots(
             answer = error
             continue
         if len(answer) == count or (answer and count is None):
+            limit.check_answered_in_time()
+            if (
+                count == 0
+                and query_slots(manager, "true")
+                and not query_slots(manager, f"!isUndefined({constraint})")
+            ):
+                raise InvalidInput(f"{constraint} is UNDEFINED on every slot, so its absence proves nothing.")
             return answer
     if isinstance(answer, QueryFailed):
         raise answer
@@ -43,7 +50,7 @@ def expect_slots(
     slots = query_slots(manager, "true")[:MAX_LISTED]
     raise ExpectationFailed(
         explain.message(
-            f"Expected {wanted} with {constraint} within {seconds:g} s, and found {len(answer)}.",
+            f"Expected {wanted} with {constraint} within {limit}, and found {len(answer)}.",
             explain.section(
                 "Slots", (f"{slot['Name']} {slot['State']}/{slot['Activity']}" for slot in slots)
             ),

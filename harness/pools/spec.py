@@ -21,6 +21,7 @@ from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, check_version
 
 MAX_EXECUTE_NODES = 500
+MAX_CLOCK = 10_000
 MAX_FILE_BYTES = 1 << 20
 
 Role = Literal["manager", "submit", "execute"]
@@ -54,6 +55,7 @@ class PoolSpec(BaseModel):
     file_server: tuple[str, ...] = ()
     """The scopes whose nodes mount the share."""
     timers: Literal["quick", "production"] = "quick"
+    clock: Annotated[float, Field(ge=1, le=MAX_CLOCK, strict=True)] = 1
     disk_mb: Annotated[StrictInt, Field(ge=16, le=1 << 16)] = 2560
 
     @classmethod
@@ -159,6 +161,19 @@ def _complaint(error: Any) -> str:
     own = error["type"] == "value_error"
     text = str(error["ctx"]["error"]) if own else f"{error['msg']}, and is {error['input']!r}."
     return f"{place}: {text}" if place else text
+
+
+def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """`top` wins. Config adds up, with `top`'s read last: dropping a site's config would test another pool."""
+    merged = {**base, **top}
+    if base.get("config") and top.get("config"):
+        lower, upper = (
+            {"all": side} if isinstance(side, str) else side for side in (base["config"], top["config"])
+        )
+        if isinstance(lower, Mapping) and isinstance(upper, Mapping):
+            shared = {scope: f"{lower[scope]}\n{upper[scope]}" for scope in lower.keys() & upper.keys()}
+            merged["config"] = {**lower, **upper, **shared}
+    return merged
 
 
 def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """Expectations about one daemon's log on one node."""
 
 import re
-import time
 
 from containers.errors import InvalidInput
 from harness.errors import ExpectationFailed
 from harness.record import explain
-from harness.record.monitor import Monitor
+from harness.record.monitor import Monitor, TimeLimit
 from harness.record.timeline import LogLine, Mark
 
 LAST_LINES = 8
@@ -35,11 +34,11 @@ class DaemonLog:
             pattern = re.compile(regex)
         except re.error as error:
             raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
-        seconds = self._monitor.seconds(within)
+        limit = self._monitor.limit(within)
         start = unread = self._monitor.news_start(self._cursor, since)
-        deadline, wait = time.monotonic() + seconds, 0.0
+        wait = 0.0
         while True:
-            last_look = time.monotonic() >= deadline
+            last_look = not limit.left
             self._monitor.sync_logs(self._node, self._path, wait)
             self._monitor.check_health()
             for line in self._lines_from(unread):
@@ -48,8 +47,8 @@ class DaemonLog:
                     self._cursor = unread
                     return line
             if last_look:
-                raise self._missed(pattern, seconds, start)
-            wait = min(1.0, deadline - time.monotonic())
+                raise self._missed(pattern, limit, start)
+            wait = min(1.0, limit.left)
 
     def _lines_from(self, position: int) -> list[LogLine]:
         return [
@@ -58,13 +57,13 @@ class DaemonLog:
             if line.position >= position and f"{line.path}.".startswith(f"{self._path}.")
         ]
 
-    def _missed(self, pattern: re.Pattern[str], seconds: float, start: int) -> ExpectationFailed:
+    def _missed(self, pattern: re.Pattern[str], limit: TimeLimit, start: int) -> ExpectationFailed:
         self._monitor.mark()
         lines = self._lines_from(0)
         early = [line.text for line in lines if line.position < start and pattern.search(line.text)]
         return ExpectationFailed(
             explain.message(
-                f"Expected /{pattern.pattern}/ in {self._path} on {self._node} within {seconds:g} s.",
+                f"Expected /{pattern.pattern}/ in {self._path} on {self._node} within {limit}.",
                 explain.section("Matching lines that came too early to count", early[-3:]) if early else "",
                 explain.section("Its last lines", (line.text for line in lines[-LAST_LINES:])),
                 explain.fault_list(self._monitor.active_faults),

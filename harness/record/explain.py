@@ -21,7 +21,8 @@ _ROUTINE = re.compile(
     r"Daemon Log is logging|SharedPortEndpoint: failed to open|DISCARD_SESSION_KEYRING|/usr/bin/mail|"
     r"mailer process|SIOCETHTOOL|safely ignore|Hibernation|unregister|0 failed to load|Success = True|"
     r"Could not read job ClassAd update|FAILURE_MODE|^Backtrace|^\s*(/|condor_)\S+\(|oom_score|"
-    r"accountantnew|Query info|cgroup|^Error file:|^RequestsFailed|INVALIDATE_"
+    r"accountantnew|Query info|cgroup|^Error file:|^RequestsFailed|INVALIDATE_|"
+    r"ToE tag|to read update ad|check_recovery_file|rotationality"
 )
 _PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
 

@@ -2,27 +2,57 @@
 
 import math
 import threading
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from containers.clock import Clock
 from containers.concurrency import in_parallel
 from containers.condor.daemon_logs import LogReader
 from containers.condor.event_stream import EventStream
 from containers.condor.node import CondorNode
 from containers.errors import HarnessError, InvalidInput
 from containers.node import Node
+from containers.pacing import Pacing
 from harness.record.timeline import Mark, Timeline
+
+# Real seconds. On a fast clock, a shorter `within` would be flaky and a shorter `during` would prove nothing.
+WITHIN_FLOOR, DURING_FLOOR, DEFAULT_FLOOR = 2, 1, 30
+# Real seconds after a deadline from which an answer no longer tells the state at that deadline.
+LATE_ANSWER = 5
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    pool_seconds: float
+    deadline: float
+
+    def __str__(self) -> str:
+        return f"{self.pool_seconds:g} s"
+
+    @property
+    def left(self) -> float:
+        """In real seconds."""
+        return max(0.0, self.deadline - time.monotonic())
+
+    def check_answered_in_time(self) -> None:
+        if (late := time.monotonic() - self.deadline) > LATE_ANSWER:
+            raise HarnessError(f"A query answered {late:.0f} s after the deadline, too late for a verdict.")
 
 
 class Monitor:
-    def __init__(self, default_within: float) -> None:
-        self.timeline = Timeline()
+    def __init__(self, clock: Clock, default_within: float) -> None:
+        self.clock = clock
+        self.timeline = Timeline(clock)
+        self._pacing: Pacing | None = None
         self.nodes: dict[str, Node] = {}
         self.active_faults: list[tuple[str, Mark]] = []
         self._default_within = default_within
         self._readers: dict[str, tuple[LogReader, threading.Lock]] = {}
         self._events: EventStream | None = None
 
-    def watch(self, nodes: Sequence[Node]) -> None:
+    def watch(self, nodes: Sequence[Node], pacing: Pacing | None) -> None:
+        self._pacing = pacing
         self.nodes = {node.name: node for node in nodes}
         self._readers = {n.name: (LogReader(n), threading.Lock()) for n in nodes if isinstance(n, CondorNode)}
 
@@ -33,6 +63,8 @@ class Monitor:
         for node in self.nodes.values():
             node.check_alive()
         self._stream().check()
+        if self._pacing:
+            self._pacing.check()
 
     def sync_events(self) -> None:
         self._stream().sync()
@@ -59,12 +91,14 @@ class Monitor:
             raise InvalidInput(f"since= takes a mark, from pool.mark() or an injection, and got {since!r}.")
         return max(cursor, since.position)
 
-    def seconds(self, within: float | None) -> float:
-        if within is None:
-            return self._default_within
-        if not isinstance(within, int | float) or not 0 <= within < math.inf:
-            raise InvalidInput(f"A time limit is a number of seconds, 0 or more, and got {within!r}.")
-        return within
+    def limit(self, seconds: float | None, floor: float = WITHIN_FLOOR) -> TimeLimit:
+        """For a `within` or `during` in pool seconds, starting now."""
+        if seconds is None:
+            seconds, floor = self._default_within, DEFAULT_FLOOR
+        if not isinstance(seconds, int | float) or not 0 <= seconds < math.inf:
+            raise InvalidInput(f"A time limit is a number of seconds, 0 or more, and got {seconds!r}.")
+        real = self.clock.real_seconds(seconds, floor)
+        return TimeLimit(real * self.clock.rate, time.monotonic() + real)
 
     def _stream(self) -> EventStream:
         if not self._events:

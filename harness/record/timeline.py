@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
+from containers.clock import Clock
 from harness.vocabulary import Ad, Event
 
 
@@ -58,7 +59,8 @@ Entry = JobEvent | LogLine | FaultStep
 
 
 class Timeline:
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock | None = None) -> None:
+        self.now = (clock or Clock()).now
         self._entries: list[Entry] = []
         self._events: defaultdict[str, list[JobEvent]] = defaultdict(list)
         self._lines: defaultdict[str, list[LogLine]] = defaultdict(list)
@@ -69,9 +71,6 @@ class Timeline:
 
     def __len__(self) -> int:
         return len(self._entries)
-
-    def now(self) -> datetime:
-        return datetime.now(UTC)
 
     def events_of(self, job_id: str) -> list[JobEvent]:
         return self._events[job_id].copy()
@@ -95,10 +94,14 @@ class Timeline:
             self._changed.notify_all()
 
     def add_lines(self, node: str, lines: list[tuple[str, str]]) -> None:
+        """Interleaves the files by time, and keeps each one's own order."""
+        now, latest, stamped = self.now(), dict[str, datetime](), []
+        for path, text in lines:
+            time = _stamp(text) or latest.get(path, now)  # A line with no stamp continues the one before it.
+            latest[path] = max(time, latest.get(path, time))
+            stamped.append((latest[path], path, text))
         with self._changed:
-            time = self.now()
-            for path, text in lines:
-                time = _stamp(text) or time  # A line with no stamp continues the one before it.
+            for time, path, text in sorted(stamped, key=lambda line: line[0]):
                 line = LogLine(len(self), time, node, path, text)
                 self._entries.append(line)
                 self._lines[node].append(line)

@@ -16,3 +16,7 @@ def series(pool: Pool) -> str:
 def failed_start(pool: Pool) -> tuple[Event, ...]:
     """The events of one attempt that ends before the job starts."""
     return _FAILED_START[series(pool)]
+
+
+# An execute node that is in the pool and has given up every claim.
+ALL_FREE = 'State == "Unclaimed" && NumDynamicSlots == 0'

@@ -26,6 +26,7 @@ def fill_disk_with_sandboxes(pool):
         job = pool.submit(**with_input)
         job.expect_ad('regexp("no match found", LastRejMatchReason)')
     else:  # 25 ignores the knob. It goes on advertising the space, and the transfer fails.
+        pool.expect_slots("NumDynamicSlots == 0 && Disk > 60 * 1024")
         job = pool.submit(**with_input)
         job.expect_held(code=TRANSFER_INPUT_ERROR, subcode=errno.ENOSPC)
     return job

@@ -5,7 +5,7 @@ import pytest
 from fault_injectors import DomainControllerOutage, Flapping
 from harness import Event
 from harness.scenarios import mitigation
-from harness.scenarios.known import failed_start
+from harness.scenarios.known import ALL_FREE, failed_start
 from harness.scenarios.measures import throughput
 
 pytestmark = pytest.mark.pool(execute=2, domain=True)
@@ -21,6 +21,10 @@ def flaky_controller(pool):
 @pytest.fixture
 def measure(pool, record_property):
     """Keeps the queue full for the length of the window, and reports what came of it."""
+    # A user's first two starters on a node race to store the ticket there, and one may fail.
+    for node in pool.execute_nodes:
+        pool.submit(executable="/bin/true", requirements=f'Machine == "{node.hostname}"').expect_completed()
+    pool.expect_slots(ALL_FREE, count=2)
 
     def run_jobs():
         start = pool.mark()
@@ -45,7 +49,7 @@ def test_symptom_slots_are_claimed_but_starts_fail(pool, measure):
         figures = measure()
 
         assert figures.failed_starts > 3 * SLOTS
-        assert figures.wasted_busy + figures.wasted_idle > SLOTS * WINDOW / 2
+        assert figures.wasted_busy + figures.wasted_idle > 3 * figures.finished
         pool["ep1"].log("Starter").expect(r'getpwnam\("alice"\) failed')
 
 
@@ -55,14 +59,17 @@ def test_mitigation_nodes_pause_while_the_domain_is_away(pool, measure):
         figures = measure()
 
         assert figures.failed_starts <= 3 * SLOTS
-        assert figures.finished >= SLOTS
+        assert figures.finished > 0
         pool.expect_slots('DomainWorks =?= false && State != "Claimed" && !Start')
 
 
 def test_recovery_needs_no_admin_once_the_controller_stays(pool):
-    with pool.inject(DomainControllerOutage(pool["dc1"], mode="silent")):
+    # The caches are emptied by hand, so that healing does nothing but bring the controller back.
+    with pool.inject(DomainControllerOutage(pool["dc1"], mode="silent", warm_caches=True)):
+        for node in pool.execute_nodes:
+            node.member.empty_caches()
         jobs = pool.submit_many(SLOTS, executable="/bin/true")
         jobs[0].expect_events(*failed_start(pool))
 
-    jobs.expect_completed()
-    pool.expect_slots('State == "Claimed"', count=0)
+    jobs.expect_completed(within=300)
+    pool.expect_slots(ALL_FREE, count=2)

@@ -5,7 +5,7 @@ import pytest
 from fault_injectors import MissingJobCredential
 from harness import Event, JobStatus
 from harness.scenarios import mitigation
-from harness.scenarios.known import failed_start
+from harness.scenarios.known import ALL_FREE, failed_start
 
 pytestmark = pytest.mark.pool(users=["alice"], domain={"local_users": ["lara"]})
 
@@ -31,7 +31,7 @@ def test_mitigation_job_is_held_with_a_reason_to_act_on(pool):
 
         job.expect_held(code=26, subcode=1)
         assert "run kinit" in job.ad["HoldReason"]
-        pool.expect_slots('State == "Claimed"', count=0)
+        pool.expect_slots(ALL_FREE)
 
     pool["ap"].run(["condor_release", job.id], user="alice")
     job.expect_completed()

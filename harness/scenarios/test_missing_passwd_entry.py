@@ -20,6 +20,7 @@ def test_symptom_job_loops_without_starting(pool, accounts):
         job.expect_events(*failed_start(pool) * 2)
         job.expect_ad({"23": "VacateReasonCode == 1008", "25": "VacateReasonCode == 1007"}[series(pool)])
         pool["ep1"].log("Starter").expect("not found in passwd file and SOFT_UID_DOMAIN is False")
+        pool.expect_slots('State == "Unclaimed" && Start')  # The node goes on offering itself.
         assert not {Event.EXECUTE, Event.JOB_HELD} & {event.type for event in job.events}
 
 

@@ -7,7 +7,7 @@ from fault_injectors import (
     DomainControllerOutage,
     MissingJobCredential,
 )
-from harness import Event, InvalidInput, Pool
+from harness import Event, HarnessError, InvalidInput, Pool
 
 KERBEROS_ONLY = "SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS"
 
@@ -64,7 +64,7 @@ def test_daemons_and_users_can_be_made_to_use_kerberos(pool, fault):
 
     with pool.inject(fault(pool["dc1"], "alice", warm_caches=True)):
         pool.submit(executable="/bin/true").expect_completed()
-    with pool.inject(fault(pool["dc1"], "alice")), pytest.raises(Exception, match="KERBEROS"):
+    with pool.inject(fault(pool["dc1"], "alice")), pytest.raises(HarnessError, match="KERBEROS"):
         pool.submit(executable="/bin/true")
 
     pool.submit(executable="/bin/true").expect_completed()

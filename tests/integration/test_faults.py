@@ -117,3 +117,5 @@ def test_slot_expectations_can_fail(pool):
         pool.expect_slots("NoSuchAttribute != 1", within=0.5)
     with pytest.raises(InvalidInput, match="not a ClassAd expression"):
         pool.expect_slots("State ==", count=0)
+    with pytest.raises(InvalidInput, match="UNDEFINED on every slot"):
+        pool.expect_slots('Stat == "Claimed"', count=0)

@@ -119,3 +119,10 @@ def test_event_numbers_are_htcondors_own(pool):
     of_jobs = {name: int(number) for name, number in theirs if not name.startswith("EP_")}
     assert len(of_jobs) > 40
     assert of_jobs.items() <= {event.name: event.value for event in Event}.items()
+
+
+@pytest.mark.pool(config="NEGOTIATOR_INTERVAL = 3600")
+def test_a_submission_asks_for_a_negotiation_cycle(pool):
+    before = pool.mark()
+    pool.submit(executable="/bin/true")
+    pool["cm"].log("Negotiator").expect("Started Negotiation Cycle", since=before)

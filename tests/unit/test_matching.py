@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness import Event, InvalidInput
+from harness import Event, InvalidInput, JobStatus
 from harness.jobs.matching import checked_types, match_in_order
 from harness.record import explain
 from harness.record.timeline import Timeline
@@ -32,7 +32,7 @@ def test_matching_finds_the_earliest_subsequence_if_there_is_one(logged, wanted,
     assert (matched if len(matched) == len(wanted) else None) == earliest
 
 
-@pytest.mark.parametrize("types", [[], ["EXECUTE"], [True], [999], [Event.POST_SCRIPT_TERMINATED]])
+@pytest.mark.parametrize("types", [[], ["EXECUTE"], [JobStatus.HELD], [999], [Event.POST_SCRIPT_TERMINATED]])
 def test_events_that_could_never_be_seen_are_refused(types):
     with pytest.raises(InvalidInput):
         checked_types(types)
@@ -64,3 +64,10 @@ def test_complaints_are_listed_once_with_the_starter_first():
         "  ep1 StarterLog.slot1 10:00:01 ERROR: no user 1 (2 times)",
         "  cm CollectorLog 10:00:00 PERMISSION DENIED to eve",
     ]
+
+
+def test_lines_of_several_slots_are_recorded_in_the_order_of_their_times():
+    timeline = Timeline()
+    batch = [("slot2", "02 b"), ("slot1", "01 a"), ("slot1", "04 c"), ("slot1", "03 d")]
+    timeline.add_lines("ep1", [(path, f"01/01/30 10:00:{text}") for path, text in batch])
+    assert [line.text[-1] for line in timeline] == list("abcd")

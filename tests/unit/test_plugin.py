@@ -18,6 +18,9 @@ def test_known_bug(): raise ExpectationFailed("as expected")
 @pytest.mark.xfail
 def test_error_under_xfail(): raise HarnessError("the harness broke")
 
+@pytest.mark.xfail
+def test_slip_under_xfail(htcondor_version): {}["typo"]
+
 @pytest.fixture
 def broken(): raise HarnessError("no engine")
 
@@ -30,7 +33,7 @@ def test_setup_error_under_xfail(broken): pass
 def test_four_outcomes_stay_apart(pytester, workers):
     pytester.makepyfile(OUTCOMES)
     result = pytester.runpytest_subprocess("-n", workers, "-rs", timeout=120)
-    result.assert_outcomes(passed=1, failed=1, errors=4, skipped=1, xfailed=1)
+    result.assert_outcomes(passed=1, failed=1, errors=5, skipped=1, xfailed=1)
     result.stdout.fnmatch_lines(["UNSUPPORTED*: no netem"])
 
 

@@ -49,6 +49,12 @@ def test_arguments_override_the_pool_file(tmp_path):
     assert (spec.execute, spec.users) == (3, ("zoë",))
 
 
+def test_config_adds_to_the_pool_files(tmp_path):
+    (tmp_path / "pool.toml").write_text(POOL_FILE)
+    spec = Pool.from_file(tmp_path / "pool.toml", config={"execute": "A = 1", "ap": "B = 2"}).spec
+    assert spec.config == {"execute": "NUM_CPUS = 4\n\nA = 1", "ap": "B = 2"}
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [

@@ -3,5 +3,5 @@ ARG PARENT
 FROM $PARENT
 ARG APT_OPTIONS
 COPY install-packages /usr/local/sbin/
-RUN install-packages e2fsprogs iproute2 nftables openssh-server procps python3 tini \
+RUN install-packages e2fsprogs iproute2 libfaketime nftables openssh-server procps python3 tini \
  && usermod --shell /bin/sh --password '*' root

@@ -1,0 +1,1 @@
+"""Each benchmark is a generator of report lines."""

@@ -1,0 +1,165 @@
+#!/usr/bin/python3 -IS
+"""end_stalled_sockets.py RATE: ends each stalled TCP connection at the pool time at which the kernel would.
+
+The kernel's timers do not follow a fast clock. This replays its rules from each socket's own settings.
+"""
+
+import ctypes
+import errno
+import fcntl
+import glob
+import math
+import os
+import select
+import socket
+import struct
+import subprocess
+import sys
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+PIDFD_GETFD = 438
+ESTABLISHED = 1
+# The kernel's default of 15 retransmissions takes this long.
+RETRANSMIT_SECONDS = 924.6
+SCAN_POOL_SECONDS = 10
+UNUSED_PORT = 9
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+@dataclass
+class Timers:
+    """One look at a socket. Its settings are taken as pool seconds; its ages are converted to them."""
+
+    keepalive_idle: float
+    keepalive_interval: float
+    keepalive_count: int
+    user_timeout: float
+    since_heard: float
+    unacknowledged: bool
+
+
+@dataclass
+class History:
+    heard: float
+    """When the peer last answered, counting the keepalives that the kernel would have sent."""
+    stalled: float | None = None
+    """When data was first seen waiting for its acknowledgement."""
+
+
+def deadline(timers: Timers, history: History) -> float:
+    """When the kernel gives up if the peer stays silent."""
+    if history.stalled is not None:
+        return history.stalled + (timers.user_timeout or RETRANSMIT_SECONDS)
+    probes = timers.keepalive_count
+    if timers.user_timeout:
+        probes = max(1, math.ceil((timers.user_timeout - timers.keepalive_idle) / timers.keepalive_interval))
+    return history.heard + timers.keepalive_idle + probes * timers.keepalive_interval
+
+
+def read_timers(connection: socket.socket, rate: float) -> Timers:
+    def option(name: int) -> int:
+        return connection.getsockopt(socket.IPPROTO_TCP, name)
+
+    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
+    unacknowledged, data_age, acknowledgement_age = struct.unpack_from("I24xII", info, 24)
+    keeps_alive = connection.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    return Timers(
+        keepalive_idle=option(socket.TCP_KEEPIDLE) if keeps_alive else sys.maxsize,
+        keepalive_interval=option(socket.TCP_KEEPINTVL),
+        keepalive_count=option(socket.TCP_KEEPCNT),
+        user_timeout=option(socket.TCP_USER_TIMEOUT) / 1000,
+        since_heard=min(data_age, acknowledgement_age) / 1000 * rate,
+        # Data that the node's own firewall drops stays queued without counting as sent.
+        unacknowledged=bool(unacknowledged) or bool(queued_bytes(connection)),
+    )
+
+
+def queued_bytes(connection: socket.socket) -> int:
+    return int(struct.unpack("I", fcntl.ioctl(connection, termios.TIOCOUTQ, b"\0" * 4))[0])
+
+
+def connections(owners: dict[str, tuple[int, int]]) -> Iterator[tuple[str, socket.socket]]:
+    """A short-lived copy of each established socket, by inode."""
+    with open("/proc/net/tcp") as table:
+        inodes = [row[9] for row in map(str.split, table) if row[3] == f"{ESTABLISHED:02}"]
+    if not all(inode in owners for inode in inodes):
+        owners.update(find_owners())
+    for inode in inodes:
+        try:
+            copy = borrow(*owners[inode])
+        except (KeyError, OSError):  # It was closed, or passed to another process.
+            owners.pop(inode, None)
+            continue
+        with copy:
+            if str(os.fstat(copy.fileno()).st_ino) == inode:
+                yield inode, copy
+            else:
+                del owners[inode]
+
+
+def find_owners() -> Iterator[tuple[str, tuple[int, int]]]:
+    for path in glob.glob("/proc/[0-9]*/fd/*"):
+        with suppress(OSError):
+            if (target := os.readlink(path)).startswith("socket:["):
+                _, _, pid, _, number = path.split("/")
+                yield target[8:-1], (int(pid), int(number))
+
+
+def borrow(pid: int, number: int) -> socket.socket:
+    process = os.pidfd_open(pid)
+    copy = libc.syscall(PIDFD_GETFD, process, number, 0)
+    os.close(process)
+    if copy < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    try:
+        return socket.socket(fileno=copy)
+    except OSError:
+        os.close(copy)
+        raise
+
+
+def answers(address: str) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(0.01)
+        return probe.connect_ex((address, UNUSED_PORT)) in (0, errno.ECONNREFUSED)
+
+
+def scan(
+    histories: dict[str, History], owners: dict[str, tuple[int, int]], rate: float
+) -> dict[str, History]:
+    kept = {}
+    for inode, connection in connections(owners):
+        with suppress(OSError):  # It ended while being looked at.
+            now, timers = time.monotonic() * rate, read_timers(connection, rate)
+            history = kept[inode] = histories.get(inode) or History(-math.inf)
+            history.heard = max(history.heard, now - timers.since_heard)
+            stalled = timers.unacknowledged and timers.since_heard > SCAN_POOL_SECONDS
+            history.stalled = (history.stalled or now) if stalled else None
+            peer, local = connection.getpeername(), connection.getsockname()
+            if (stalled or now >= history.heard + timers.keepalive_idle) and answers(peer[0]):
+                history.heard, history.stalled = now, None
+            elif now >= deadline(timers, history):
+                selection = ["src", "{}:{}".format(*local), "dst", "{}:{}".format(*peer)]
+                subprocess.run(["ss", "--kill", "--tcp", *selection], capture_output=True)
+    return kept
+
+
+def main() -> None:
+    if sys.argv[1] == "--trial":
+        with socket.socket() as own:
+            borrow(os.getpid(), own.fileno()).close()
+        return
+    rate = float(sys.argv[1])
+    histories: dict[str, History] = {}
+    owners: dict[str, tuple[int, int]] = {}
+    while not select.select([0], [], [], max(0.05, SCAN_POOL_SECONDS / rate))[0]:
+        histories = scan(histories, owners, rate)
+
+
+if __name__ == "__main__":
+    main()
