@@ -40,7 +40,7 @@ samba
 JOIN = """
 echo "$SMB" > /etc/samba/smb.conf; echo "$KRB5" > /etc/krb5.conf
 sed -i -E 's/^(passwd|group):.*/& winbind/' /etc/nsswitch.conf
-net ads join --no-dns-updates -U Administrator%$SECRET
+net ads join --no-dns-updates -S dc1.pool.test -U Administrator%$SECRET
 winbindd
 """
 SUBMIT = (

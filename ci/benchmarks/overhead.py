@@ -34,7 +34,7 @@ def one_job(**arguments):
 def start(rounds=30):
     ready, done = zip(*(one_job() for _ in range(rounds)), strict=True)
     yield f"{rounds} pools in a row: ready in {median(ready):.1f} s (slowest {max(ready):.1f})"
-    yield f"first job completed at {median(done):.1f} s (slowest {max(done):.1f}; first ten {median(done[:10]):.1f})"
+    yield f"job done at {median(done):.1f} s (slowest {max(done):.1f}; first ten {median(done[:10]):.1f})"
 
 
 def interfaces(rounds=1):
@@ -62,7 +62,7 @@ def latency(rounds=200):
         for kind in (Event.JOB_HELD, Event.JOB_RELEASED) * (rounds // 2):
             [event] = job.expect_events(kind)
             delays.append((time.time() - event.time.timestamp()) * 1000)
-    yield f"median {median(delays):.0f} ms, 95th percentile {quantiles(delays, n=20)[-1]:.0f} ms ({rounds} events)"
+    yield f"median {median(delays):.0f} ms, 95th percentile {quantiles(delays, n=20)[-1]:.0f} ms"
 
 
 def cpu_seconds(pool):
@@ -92,8 +92,8 @@ def follow(rounds=2000):
             job.expect_completed()
         harness, htcondor = (now - then for now, then in zip(cpu_seconds(pool), before, strict=True))
         events = [entry for entry in pool.timeline if isinstance(entry, JobEvent)]
-    yield f"{rounds} jobs: harness {harness:.1f} CPU-s, HTCondor {htcondor:.1f} CPU-s, {harness / htcondor:.1%}"
-    for part in (events[: len(events) // 10], events):
+    yield f"{rounds} jobs: harness {harness:.1f}, HTCondor {htcondor:.1f} CPU-s, {harness / htcondor:.1%}"
+    for part in (events[::10], events):
         yield f"{len(part)} events: {bytes_per_event(part):.0f} bytes each"
 
 

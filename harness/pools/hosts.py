@@ -42,6 +42,8 @@ class Hosts:
         in_parallel(self._prepare, self.nodes.values())
         if isinstance(second := self.nodes.get("dc2"), DomainController):
             second.join_domain()
+        if self._spec.timers == "production":
+            wait_for_collector(self.condor["cm"])
         in_parallel(self._join, self.condor.values())
         self._monitor.follow_events(self.condor["ap"])
         in_parallel(self._log_in, self.ticket_holders)
@@ -106,10 +108,12 @@ class Hosts:
         if node.name == "cm":
             node.create_signing_key()
             self._start_condor(node)
-            # A daemon that misses the collector waits a whole update interval before it tries again.
-            wait_for_collector(node)
 
     def _join(self, node: PoolNode) -> None:
+        # A daemon that misses the collector waits a whole update interval: 5 minutes on production timers.
+        # A startd's first update comes a second after its start, so on quick timers it need not wait.
+        if node.name == "ap":
+            wait_for_collector(self.condor["cm"])
         if node.name != "cm":
             self._start_condor(node)
         if node.member:

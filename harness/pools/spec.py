@@ -164,7 +164,7 @@ def _complaint(error: Any) -> str:
 
 
 def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
-    """`top` wins. Config adds up, with `top`'s read last: dropping a site's config would test another pool."""
+    """`top` wins. Config adds up, with `top`'s last: dropping a site's config would test another pool."""
     merged = {**base, **top}
     if base.get("config") and top.get("config"):
         lower, upper = (
