@@ -57,7 +57,7 @@ class _TokenFault(Fault):
         raise NotImplementedError
 
     def _is_refused(self) -> bool:
-        answer = self.node.run(["condor_ping", "-type", "collector", "DAEMON"], check=False)
+        answer = self.node.run(["condor_ping", "-verbose", "-type", "collector", "DAEMON"], check=False)
         return answer.refused_with("Failed to authenticate")
 
     def _advertised(self) -> set[str]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from types import TracebackType
 
 import pytest
 
 from containers.errors import HarnessError, InvalidInput, Unsupported
-
-_ROOT = Path(__file__).parents[2]
-_OWN_FOLDERS = [_ROOT / package for package in ("containers", "fault_injectors", "harness")]
-_SCENARIOS = _ROOT / "harness" / "scenarios"
+from harness.errors import ExpectationFailed
 
 
 def outcome_of(report: pytest.TestReport) -> str:
@@ -25,9 +23,9 @@ def pytest_runtest_makereport(
         return (yield)
     error, uses_pool = call.excinfo.value, "htcondor_version" in getattr(item, "fixturenames", ())
     outcome = _classify(error)
-    brief = (outcome or isinstance(error, AssertionError)) and not item.config.getoption("fulltrace")
-    if brief and (outcome or uses_pool):
-        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: not _is_own(Path(entry.path)))
+    explains_itself = isinstance(error, HarnessError | ExpectationFailed)
+    brief = explains_itself and not item.config.getoption("fulltrace")
+    in_test = brief and _cut_after_test_file(call.excinfo.tb, item.path)
     report = yield
     if not outcome and (report.failed or hasattr(report, "wasxfail")):
         # A slip in the test's own code is no verdict on the pool either.
@@ -41,7 +39,7 @@ def pytest_runtest_makereport(
         vars(report).pop("wasxfail", None)
     if outcome == "unsupported":
         report.longrepr = (str(item.path), (item.location[1] or 0) + 1, str(error))
-    elif outcome and brief and call.when != "call":
+    elif outcome and brief and not in_test:
         report.longrepr = f"{type(error).__name__}: {error}"
     return report
 
@@ -70,5 +68,13 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
         yield error
 
 
-def _is_own(path: Path) -> bool:
-    return any(map(path.is_relative_to, _OWN_FOLDERS)) and not path.is_relative_to(_SCENARIOS)
+def _cut_after_test_file(traceback: TracebackType | None, path: Path) -> bool:
+    """Drop the harness's own frames. False if the test's file has none."""
+    last = None
+    while traceback:
+        if Path(traceback.tb_frame.f_code.co_filename) == path:
+            last = traceback
+        traceback = traceback.tb_next
+    if last:
+        last.tb_next = None
+    return bool(last)

@@ -37,6 +37,13 @@ def test_four_outcomes_stay_apart(pytester, workers):
     result.stdout.fnmatch_lines(["UNSUPPORTED*: no netem"])
 
 
+def test_a_traceback_ends_at_the_tests_own_line(pytester):
+    pytester.makepyfile("from harness import Pool\ndef test_typo(): Pool(exeucte=1)")
+    result = pytester.runpytest_subprocess(timeout=120)
+    result.stdout.fnmatch_lines(["E *Unknown argument 'exeucte'*"])
+    result.stdout.no_fnmatch_line("*spec.py*")
+
+
 def test_an_error_under_xfail_fails_the_run(pytester):
     pytester.makepyfile(OUTCOMES)
     assert pytester.runpytest_subprocess("-k", "test_error_under_xfail", timeout=120).ret == 1
