@@ -78,7 +78,7 @@ def bytes_per_event(events):
     tracemalloc.start()
     timeline = Timeline()
     for event in events:
-        timeline.add_event(json.loads(json.dumps(dict(event.ad))), f"{event.text} ")
+        timeline.add_event("ap", json.loads(json.dumps(dict(event.ad))), f"{event.text} ")
     size, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return size / len(events)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from containers.archive import File, packaged
-from containers.errors import unknown
+from containers.errors import HarnessError, unknown
 
 REPOSITORY = "condor-chaos"
 
@@ -49,6 +49,14 @@ def check_version(version: str) -> str:
     if version not in SUITES:
         raise unknown("HTCondor version", version, SUITES)
     return version
+
+
+def check_reported(node: str, asked: str, reported: str) -> None:
+    if not reported.startswith(f"{asked}."):
+        raise HarnessError(
+            f"{node} was to run HTCondor {asked}, but its daemons report {reported}: "
+            "Debian's package has moved on to another series."
+        )
 
 
 def node_recipe(version: str = DEFAULT_VERSION) -> Recipe:

@@ -9,7 +9,7 @@ from harness.vocabulary import JobStatus
 
 
 def diagnose(job_id: str, queue: JobQueue, monitor: Monitor) -> str:
-    events = monitor.timeline.events_of(job_id)
+    events = monitor.timeline.events_of(queue.access_point.name, job_id)
     since_submit = (entry for entry in monitor.timeline if not events or entry.time >= events[0].time)
     return explain.message(
         _state(job_id, queue),

@@ -160,7 +160,7 @@ class Job:
             if ended and self._has_left_queue():
                 break
             pause = min(SETTLE_SECONDS if ended else POLL_SECONDS, limit.left)
-            self._monitor.timeline.wait_for_event(self.id, known, pause)
+            self._monitor.timeline.wait_for_event(self._queue.access_point.name, self.id, known, pause)
         self._monitor.sync_events()
         yield True
 
@@ -173,7 +173,7 @@ class Job:
         return self._queue.known_finished(self.id)
 
     def _events(self) -> list[JobEvent]:
-        return self._monitor.timeline.events_of(self.id)
+        return self._monitor.timeline.events_of(self._queue.access_point.name, self.id)
 
     def _read_back(self, attribute: str) -> str:
         ad = self.ad

@@ -11,7 +11,7 @@ from harness.vocabulary import Ad
 QUERY_TIMEOUT = 25
 # Each read of the history brings all new ads. After a burst, reads are spaced out, so that following
 # thousands of jobs does not cost a query for each.
-HISTORY_BURST, HISTORY_PAUSE = 20, 1.0
+HISTORY_BURST, HISTORY_PAUSE = 20, 2.0
 
 
 class QueryFailed(HarnessError):

@@ -110,6 +110,10 @@ class Pool:
         return self._hosts.nodes[name]
 
     @property
+    def nodes(self) -> list[Node]:
+        return list(self._hosts.nodes.values())
+
+    @property
     def execute_nodes(self) -> list[PoolNode]:
         return [self[name] for name, role in self.spec.roles.items() if role == "execute"]
 

@@ -7,6 +7,7 @@ from textwrap import indent
 from containers.concurrency import in_parallel, ticks
 from containers.condor.node import CondorNode
 from containers.errors import HarnessError
+from containers.images.catalog import check_reported
 from harness.jobs.queue import QueryFailed, ask_for_ads
 from harness.pools.spec import PoolSpec
 from harness.vocabulary import Ad
@@ -70,12 +71,8 @@ def _has_joined(
     own = ads.get((AD_TYPES[daemon], node.address))
     if not own or len(own) < own[0].get("TotalSlots", 1):
         return False
-    node.version, asked = own[0]["CondorVersion"].split()[1], spec.version_of(node.name)
-    if not node.version.startswith(f"{asked}."):
-        raise HarnessError(
-            f"{node.name} was to run HTCondor {asked}, but its daemons report {node.version}: "
-            "Debian's package has moved on to another series."
-        )
+    node.version = own[0]["CondorVersion"].split()[1]
+    check_reported(node.name, spec.version_of(node.name), node.version)
     return True
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from containers.clock import Clock
 from containers.concurrency import in_parallel
@@ -49,7 +50,7 @@ class Monitor:
         self.active_faults: list[tuple[str, Mark]] = []
         self._default_within = default_within
         self._readers: dict[str, tuple[LogReader, threading.Lock]] = {}
-        self._events: EventStream | None = None
+        self._events: list[EventStream] = []
 
     def watch(self, nodes: Sequence[Node], pacing: Pacing | None) -> None:
         self._pacing = pacing
@@ -57,17 +58,19 @@ class Monitor:
         self._readers = {n.name: (LogReader(n), threading.Lock()) for n in nodes if isinstance(n, CondorNode)}
 
     def follow_events(self, access_point: Node) -> None:
-        self._events = EventStream(access_point, self.timeline.add_event)
+        self._events.append(EventStream(access_point, partial(self.timeline.add_event, access_point.name)))
 
     def check_health(self) -> None:
         for node in self.nodes.values():
             node.check_alive()
-        self._stream().check()
+        for stream in self._streams():
+            stream.check()
         if self._pacing:
             self._pacing.check()
 
     def sync_events(self) -> None:
-        self._stream().sync()
+        for stream in self._streams():
+            stream.sync()
         self.check_health()
 
     def include_log(self, node: str, path: str) -> None:
@@ -100,7 +103,7 @@ class Monitor:
         real = self.clock.real_seconds(seconds, floor)
         return TimeLimit(real * self.clock.rate, time.monotonic() + real)
 
-    def _stream(self) -> EventStream:
+    def _streams(self) -> list[EventStream]:
         if not self._events:
             raise HarnessError("The pool is not running: use it inside its `with` block.")
         return self._events

@@ -28,6 +28,8 @@ class Mark:
 class JobEvent:
     position: int
     time: datetime
+    node: str
+    """The access point. Each numbers its jobs by itself."""
     job_id: str
     type: Event
     ad: Ad = field(repr=False)
@@ -62,7 +64,7 @@ class Timeline:
     def __init__(self, clock: Clock | None = None) -> None:
         self.now = (clock or Clock()).now
         self._entries: list[Entry] = []
-        self._events: defaultdict[str, list[JobEvent]] = defaultdict(list)
+        self._events: defaultdict[tuple[str, str], list[JobEvent]] = defaultdict(list)
         self._lines: defaultdict[str, list[LogLine]] = defaultdict(list)
         self._changed = threading.Condition()
 
@@ -72,25 +74,25 @@ class Timeline:
     def __len__(self) -> int:
         return len(self._entries)
 
-    def events_of(self, job_id: str) -> list[JobEvent]:
-        return self._events[job_id].copy()
+    def events_of(self, node: str, job_id: str) -> list[JobEvent]:
+        return self._events[node, job_id].copy()
 
     def lines_of(self, node: str) -> list[LogLine]:
         return self._lines[node].copy()
 
-    def wait_for_event(self, job_id: str, known: int, seconds: float) -> None:
+    def wait_for_event(self, node: str, job_id: str, known: int, seconds: float) -> None:
         """Wait until the job has more than `known` events, or the time is up."""
         with self._changed:
-            self._changed.wait_for(lambda: len(self._events[job_id]) > known, seconds)
+            self._changed.wait_for(lambda: len(self._events[node, job_id]) > known, seconds)
 
-    def add_event(self, attributes: dict[str, Any], text: str) -> None:
+    def add_event(self, node: str, attributes: dict[str, Any], text: str) -> None:
         ad = Ad(attributes)
         job_id = f"{ad['Cluster']}.{ad.get('Proc', -1)}"
         time = datetime.fromisoformat(ad["EventTime"]).replace(tzinfo=UTC)  # Nodes run on UTC.
         with self._changed:
-            event = JobEvent(len(self), time, job_id, Event(ad["EventTypeNumber"]), ad, text)
+            event = JobEvent(len(self), time, node, job_id, Event(ad["EventTypeNumber"]), ad, text)
             self._entries.append(event)
-            self._events[job_id].append(event)
+            self._events[node, job_id].append(event)
             self._changed.notify_all()
 
     def add_lines(self, node: str, lines: list[tuple[str, str]]) -> None:

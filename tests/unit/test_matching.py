@@ -16,8 +16,8 @@ def history(types):
     timeline = Timeline()
     for kind in types:
         ad = {"Cluster": 1, "Proc": 0, "EventTypeNumber": kind, "EventTime": "2030-01-01T10:00:00.250"}
-        timeline.add_event(ad, f"{kind:03d} (001.000.000) 2030-01-01 10:00:00 Something happened.\n")
-    return timeline.events_of("1.0")
+        timeline.add_event("ap", ad, f"{kind:03d} (001.000.000) 2030-01-01 10:00:00 Something happened.\n")
+    return timeline.events_of("ap", "1.0")
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -19,7 +19,7 @@ def test_throughput_of_one_failed_start_and_one_job():
     )
     for second, kind in {11: Event.JOB_EVICTED, 14: Event.EXECUTE, 20: Event.JOB_TERMINATED}.items():
         ad = {"Cluster": 1, "Proc": 0, "EventTypeNumber": kind, "EventTime": f"2030-01-01T00:00:{second}"}
-        timeline.add_event(ad, "")
+        timeline.add_event("ap", ad, "")
     start, end = (
         Mark(at, datetime(2030, 1, 1, 0, 0, second, tzinfo=UTC)) for at, second in ((0, 0), (8, 30))
     )
