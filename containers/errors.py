@@ -1,4 +1,4 @@
-"""What can go wrong on the harness's side. None of these is a verdict on the pool."""
+"""What can go wrong on the harness's side. None of these is a test's verdict on the pool."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,6 +10,10 @@ class HarnessError(Exception):
 
 class InvalidInput(HarnessError, ValueError):
     """The caller asked for something that cannot be done as asked."""
+
+
+class StartFailed(HarnessError):
+    """A daemon ended or never joined. A test cannot begin; for `check`, this is the verdict."""
 
 
 class CommandFailed(HarnessError):

@@ -1,7 +1,7 @@
 """A pool's own network, with no way out of it."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Network
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
 
 from containers.clock import Clock
+from containers.concurrency import attempt, in_parallel, raise_together
 from containers.engine import engine, engine_errors
 from containers.errors import HarnessError
 from containers.ownership import owner_labels
@@ -35,26 +36,61 @@ def random_subnet(hosts: int) -> IPv4Network:
 
 
 class Network:
-    def __init__(self, node_names: Sequence[str], clock: Clock | None = None) -> None:
+    def __init__(
+        self,
+        node_names: Sequence[str],
+        clock: Clock | None = None,
+        hostnames: Mapping[str, Sequence[str]] | None = None,
+        site_addresses: Mapping[str, str] | None = None,
+    ) -> None:
         self.clock = clock or Clock()
         self.name = f"condor-chaos-{secrets.token_hex(5)}"
+        self.hostnames = {
+            name: (hostnames or {}).get(name) or (f"{name}.{DOMAIN}", name) for name in node_names
+        }
+        """Each node's names, with its full name first."""
+        self.bridge_addresses: dict[str, str] = {}
         self.addresses: dict[str, str] = {}
+        """As the nodes see them. A site's own never appear on the bridge: see scripts/take_address.py."""
         self.nodes: dict[str, Node] = {}
-        self._node_names = node_names
+        self._site_addresses = site_addresses or {}
+        self._disks: list[str] = []
 
     def create(self) -> None:
         labels = owner_labels()
         with engine_errors("create the pool's network"):
             for _ in range(SUBNET_ATTEMPTS):
-                subnet = random_subnet(len(self._node_names))
+                subnet = random_subnet(len(self.hostnames))
                 if self._claim(subnet, labels):
-                    self.addresses = {name: str(subnet[2 + i]) for i, name in enumerate(self._node_names)}
+                    self.bridge_addresses = {
+                        name: str(subnet[2 + i]) for i, name in enumerate(self.hostnames)
+                    }
+                    self.addresses = {**self.bridge_addresses, **self._site_addresses}
                     return
         raise HarnessError(f"Other Docker networks leave no free subnet in {ADDRESS_SPACE}.")
 
+    def share_disk(self, nodes: "Sequence[Node]", path: str, options: str) -> None:
+        """Before the nodes start: one tmpfs for them all, in place of a network file system."""
+        self._disks.append(name := f"{self.name}-{len(self._disks)}")
+        with engine_errors(f"create a shared disk for {path}"):
+            settings = {"type": "tmpfs", "device": "tmpfs", "o": options}
+            engine().api.create_volume(name, driver_opts=settings, labels=owner_labels())
+        for node in nodes:
+            node.tmpfs.pop(path, None)
+            node.shared_disks[path] = name
+
     def remove(self) -> None:
-        with engine_errors(f"remove network {self.name}"), suppress(NotFound):
-            engine().api.remove_network(self.name)
+        """With its nodes and shared disks. Every step is attempted."""
+        outcomes = in_parallel(lambda node: attempt(node.stop), list(self.nodes.values()))
+        raise_together([*outcomes, attempt(self._remove_itself)])
+
+    def _remove_itself(self) -> None:
+        with engine_errors(f"remove network {self.name}"):
+            for disk in self._disks:
+                with suppress(NotFound):
+                    engine().api.remove_volume(disk)
+            with suppress(NotFound):
+                engine().api.remove_network(self.name)
 
     def _claim(self, subnet: IPv4Network, labels: dict[str, str]) -> bool:
         try:

@@ -21,7 +21,7 @@ from containers.concurrency import ticks
 from containers.control.channel import AUTHORIZED_KEY, Channel
 from containers.engine import REQUEST_TIMEOUT, client_settings, engine, engine_errors
 from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput, Unsupported
-from containers.network import DOMAIN, Network
+from containers.network import Network
 from containers.ownership import owner_labels
 
 SCRIPTS = "/run/chaos/bin"
@@ -46,11 +46,11 @@ class CommandResult:
     stdout: str
     stderr: str
 
-    def refused_with(self, complaint: str) -> bool:
+    def refused_with(self, *complaints: str) -> bool:
         """For probes. Failing in any other way proves nothing, and is an error."""
         words = f"{self.stdout}{self.stderr}".strip()
-        if self.returncode and complaint not in words:
-            raise HarnessError(f"A probe expected success or {complaint!r}, and got: {words}")
+        if self.returncode and not any(complaint in words for complaint in complaints):
+            raise HarnessError(f"A probe expected success or {complaints[0]!r}, and got: {words}")
         return bool(self.returncode)
 
 
@@ -62,11 +62,12 @@ class Node(DockerContainer):
             super().__init__(image, docker_client_kw=settings)
         self.image = image  # Without testcontainers' registry prefix: the image is local.
         self.name = name
-        self.hostname = f"{name}.{DOMAIN}"
+        self.hostname = network.hostnames[name][0]
         self.network = network
         network.nodes[name] = self
         self.capabilities = list(CAPABILITIES)
         self.devices: list[str] = []
+        self.shared_disks: dict[str, str] = {}
         self.on_fast_clock = False
         self._disk_mb = disk_mb
         self._channel: Channel | None = None
@@ -198,7 +199,7 @@ class Node(DockerContainer):
         return self._channel
 
     def _settings(self) -> dict[str, Any]:
-        address = engine().api.create_endpoint_config(ipv4_address=self.address)
+        address = engine().api.create_endpoint_config(ipv4_address=self.network.bridge_addresses[self.name])
         return {
             "name": f"{self.network.name}-{self.name}",
             "hostname": self.hostname,
@@ -215,11 +216,12 @@ class Node(DockerContainer):
             "cap_add": self.capabilities,
             "devices": self.devices,
             "tmpfs": self.tmpfs,
+            "volumes": [f"{disk}:{path}" for path, disk in self.shared_disks.items()],
             "network": self.network.name,
             "networking_config": {self.network.name: address},
             "dns": ["127.0.0.1"],
             "extra_hosts": {
-                f"{name}.{DOMAIN} {name}": address
+                " ".join(self.network.hostnames[name]): address
                 for name, address in self.network.addresses.items()
                 if name != self.name
             },

@@ -1,7 +1,7 @@
-"""Who owns a container or network, and sweeping what dead owners left.
+"""Who owns a container, network or shared disk, and sweeping what dead owners left.
 
-Running containers end with their owner by themselves. A kill can still leave a network, or a container
-that was created and never started.
+Running containers end with their owner by themselves. A kill can still leave a network, an empty shared
+disk, or a container that was created and never started.
 """
 
 import atexit
@@ -44,10 +44,11 @@ def _become_owner() -> str:
 def sweep() -> None:
     api, ours = engine().api, {"label": OWNER_LABEL}
     # Judged before listing: an owner that is dead now can have made nothing that the lists miss.
-    alive = {path.stem: _is_held(path) for path in shared_folder("owners").glob("*.lock")}
+    alive = {path.stem: is_held(path) for path in shared_folder("owners").glob("*.lock")}
     with engine_errors("list what earlier runs left"):
         now = datetime.fromisoformat(engine().info()["SystemTime"])
         networks = api.networks(filters=ours)
+        disks = api.volumes(filters=ours)["Volumes"] or []
         containers = api.containers(all=True, filters=ours)
         running = {box["Labels"][OWNER_LABEL] for box in containers if box["State"] in ("running", "paused")}
 
@@ -66,6 +67,10 @@ def sweep() -> None:
             if abandoned(network["Labels"], datetime.fromisoformat(network["Created"]).timestamp()):
                 with suppress(APIError):
                     api.remove_network(network["Id"])
+        for disk in disks:
+            if abandoned(disk["Labels"], datetime.fromisoformat(disk["CreatedAt"]).timestamp()):
+                with suppress(APIError):
+                    api.remove_volume(disk["Name"])
     for owner in (owner for owner, held in alive.items() if not held):
         _forget(_lock_file(owner))
 
@@ -74,7 +79,7 @@ def _lock_file(owner: str) -> Path:
     return shared_folder("owners") / f"{owner}.lock"
 
 
-def _is_held(path: Path) -> bool:
+def is_held(path: Path) -> bool:
     try:
         with FileLock(path, blocking=False):
             return False

@@ -1,6 +1,7 @@
 """Putting a pool's nodes on its fast clock with libfaketime, and keeping that honest."""
 
 import math
+import shlex
 import time
 
 import paramiko
@@ -25,15 +26,17 @@ class Pacing:
         self._lag_watch: paramiko.Channel | None = None
         self._complaint = ""
 
-    def prepare(self, node: Node) -> str:
-        """Before the node starts any daemon. Returns the config that HTCondor needs there."""
+    def prepare(self, node: Node, job_environment: str = "") -> str:
+        """Before any daemon starts. Returns HTCondor's config, which adds to a STARTER_JOB_ENVIRONMENT."""
         *variables, origin, now = node.run(["start-clock"]).stdout.splitlines()
         self._origins[node], node.on_fast_clock = float(origin), True
         # Each reading is late by its way back, so the largest is the best.
         self._engine_ahead = max(self._engine_ahead, float(now) - time.time())
-        return shipped_config(
-            "fast-clock", variables=" ".join(variables), rate=str(math.ceil(self._clock.rate))
-        )
+        if job_environment and not job_environment.startswith('"'):  # HTCondor's old syntax.
+            environment = ";".join([job_environment.rstrip(";"), *shlex.split(" ".join(variables))])
+        else:
+            environment = '"{}"'.format(" ".join([job_environment[1:-1], *variables]).strip())
+        return shipped_config("fast-clock", environment=environment, rate=str(math.ceil(self._clock.rate)))
 
     def speed_up(self) -> None:
         nodes, rate = list(self._origins), self._clock.rate

@@ -5,7 +5,7 @@ from containers.errors import HarnessError, InvalidInput, Unsupported
 from containers.node import Node
 from fault_injectors.accounts import MissingPasswdEntry
 from fault_injectors.contract import Fault, OneShotFault, Undo
-from fault_injectors.credentials import ExpiredToken, MissingJobCredential, RevokedToken
+from fault_injectors.credentials import ExpiredToken, LostCredentials, RevokedToken
 from fault_injectors.domain import (
     BrokenMachineTrust,
     ChangedPassword,
@@ -13,6 +13,7 @@ from fault_injectors.domain import (
     DomainControllerOutage,
 )
 from fault_injectors.flapping import Flapping
+from fault_injectors.job_credentials import MissingJobCredential
 from fault_injectors.network import DroppedSockets, Partition
 from fault_injectors.processes import BrokenExec, KilledDaemon
 from fault_injectors.share import ShareOutage
@@ -33,6 +34,7 @@ __all__ = [
     "HarnessError",
     "InvalidInput",
     "KilledDaemon",
+    "LostCredentials",
     "MissingJobCredential",
     "MissingPasswdEntry",
     "Node",

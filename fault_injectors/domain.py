@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from containers.concurrency import in_parallel, ticks
+from containers.condor.node import CondorNode
 from containers.errors import unknown
 from containers.node import Node
 from containers.samba.controller import PORTS, DomainController
@@ -74,12 +75,11 @@ class DomainControllerOutage(_ControllerFault):
         return [self._member(self.member)] if self.member else list(self.node.domain.members.values())
 
     def _emptied(self) -> list[Member]:
-        spared = () if self.member else ("ap",)
-        return (
-            []
-            if self.warm_caches
-            else [victim for victim in self._victims() if victim.node.name not in spared]
-        )
+        def keeps_cache(node: Node) -> bool:
+            daemons = node.daemons if isinstance(node, CondorNode) else []
+            return self.warm_caches or (not self.member and "SCHEDD" in daemons and "STARTD" not in daemons)
+
+        return [victim for victim in self._victims() if not keeps_cache(victim.node)]
 
 
 @dataclass

@@ -64,11 +64,10 @@ def domain(rounds=3):
 
 
 def megabytes(node):
-    """What `docker stats` shows: the container's memory, less the file cache that can be dropped."""
+    """The container's own memory, and its file cache. Only some storage drivers share that between nodes."""
     memory = node.get_wrapped_container().stats(stream=False, one_shot=True)["memory_stats"]
-    return (
-        memory["usage"] - memory["stats"].get("total_inactive_file", memory["stats"]["inactive_file"])
-    ) / 1e6
+    cache = memory["stats"]["active_file"] + memory["stats"]["inactive_file"]
+    return (memory["usage"] - cache) / 1e6, cache / 1e6
 
 
 def nodes(rounds=3):
@@ -83,4 +82,5 @@ def nodes(rounds=3):
             return ready
 
         line = compare(f"{count} nodes ready", rounds, product, lambda n=count: time_until(plain_pool(n), id))
-        yield f"{line}, {mean(sizes):.1f} MB a node"
+        own, cache = map(mean, zip(*sizes, strict=True))
+        yield f"{line}, {own:.1f} MB a node and {cache:.0f} MB of file cache"

@@ -7,12 +7,13 @@ from textwrap import indent
 
 from containers.archive import File
 from containers.concurrency import ticks
-from containers.errors import HarnessError, InvalidInput
-from containers.network import DOMAIN, Network
+from containers.errors import HarnessError, InvalidInput, StartFailed
+from containers.network import Network
 from containers.node import Node
 from containers.samba.member import Member
 
 CONFIG_FOLDER = "/etc/condor/config.d"
+CONFIG_INDEX = "/run/chaos/config-index"
 SIGNING_KEY = "/etc/condor/passwords.d/POOL"
 TOKEN = "/etc/condor/tokens.d/pool"
 JOBS_FOLDER = "/srv/jobs"
@@ -34,9 +35,20 @@ class CondorNode(Node):
         self.log_folder = ""
         self.member: Member | None = None
         self.reconfigurations = 0
+        self.token_path = TOKEN
+        self.credential_files = [TOKEN]
+        """All that its daemons can prove themselves with."""
+        self.config_folder = CONFIG_FOLDER
+        """Where the harness's own config goes."""
+        self._config_names: set[str] = set()
         for folder in ("/var/log/condor", "/var/spool/condor", "/var/lib/condor/execute"):
             self.add_disk(folder)
         self.add_disk(JOBS_FOLDER, mode=0o1777)
+
+    def neighbours(self, daemon: str = "") -> "list[CondorNode]":
+        """The pool's HTCondor nodes, this one too, or those of them that run the daemon."""
+        nodes = (node for node in self.network.nodes.values() if isinstance(node, CondorNode))
+        return [node for node in nodes if not daemon or daemon in node.daemons]
 
     def add_users(self, names: Sequence[str], local: Sequence[str]) -> None:
         """Make accounts for those that are local here. Each id follows from the name's place in `names`."""
@@ -47,12 +59,24 @@ class CondorNode(Node):
 
     def configure(self, files: dict[str, str]) -> None:
         """Install config files by name, have HTCondor parse them, and make the folders that they name."""
-        self.upload({f"{CONFIG_FOLDER}/{name}": File(f"{text}\n".encode()) for name, text in files.items()})
+        self.add_config(files)
         result = self.run(["prepare-condor"], check=False)
         if result.returncode:
             raise InvalidInput(f"HTCondor on {self.name} rejects its config:\n{indent(result.stderr, '  ')}")
         daemon_list, self.log_folder = result.stdout.splitlines()
         self.daemons = daemon_list.upper().replace(",", " ").split()
+
+    def add_config(self, files: dict[str, str]) -> None:
+        self._config_names.update(files)
+        # A site's node reads the folder through this index: see scripts/read-our-config-last.
+        index = "\n".join(
+            f"include ifexist : {self.config_folder}/{name}" for name in sorted(self._config_names)
+        )
+        texts = {CONFIG_INDEX: index} | {f"{self.config_folder}/{name}": text for name, text in files.items()}
+        self.upload({path: File(f"{text}\n".encode()) for path, text in texts.items()})
+
+    def remove_config(self, name: str) -> None:
+        self.run(["rm", "-f", f"{self.config_folder}/{name}"])
 
     def kinit(self, user: str, lifetime: int | None = None) -> None:
         """Give a domain user a new Kerberos ticket on this node, for ten hours or `lifetime` seconds."""
@@ -63,11 +87,11 @@ class CondorNode(Node):
     def create_signing_key(self) -> None:
         self.upload({SIGNING_KEY: File(secrets.token_hex(32).encode(), 0o600)})
 
-    def issue_token(self, *options: str) -> str:
-        return self.run(["condor_token_create", "-identity", f"condor@{DOMAIN}", *options]).stdout
+    def issue_token(self, identity: str, *options: str) -> str:
+        return self.run(["condor_token_create", "-identity", identity, *options]).stdout
 
     def install_token(self, token: str) -> None:
-        self.upload({TOKEN: File(token.encode(), 0o600)})
+        self.upload({self.token_path: File(token.encode(), 0o600)})
 
     def start_master(self) -> None:
         self.run(["start-master"])
@@ -82,7 +106,7 @@ class CondorNode(Node):
             log = _LOG_NAMES.get(daemon, daemon.title().replace("_", "") + "Log")
             if words := self.last_words(f"{self.log_folder}/{log}"):
                 report += [f"From {log}:", words]
-        raise HarnessError("\n".join(report))
+        raise StartFailed("\n".join(report))
 
     def last_words(self, log: str) -> str:
         """A log's fatal errors, or else its end. After a restart, the end no longer shows the cause."""
@@ -107,7 +131,7 @@ class CondorNode(Node):
             if self.param("EVENT_LOG") != event_log:
                 raise InvalidInput("EVENT_LOG cannot change in a running pool: job events are read from it.")
         except InvalidInput:
-            self.run(["rm", f"{CONFIG_FOLDER}/{name}"])
+            self.remove_config(name)
             self.daemons = before
             raise
         self.reload_config()
@@ -115,7 +139,7 @@ class CondorNode(Node):
     def reload_config(self) -> None:
         self.reconfigurations += 1
         serial = str(self.reconfigurations)
-        self.write_text(f"{CONFIG_FOLDER}/99-serial", f"CONDOR_CHAOS_SERIAL = {serial}\n")
+        self.add_config({"99-serial": f"CONDOR_CHAOS_SERIAL = {serial}"})
         self.signal_reconfig()
         for daemon in (daemon for daemon in self.daemons if daemon in QUERYABLE):
             question = ["condor_config_val", f"-{daemon.lower()}", "CONDOR_CHAOS_SERIAL"]

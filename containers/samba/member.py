@@ -13,18 +13,23 @@ class Member:
         self.domain = domain
         self.logged_in: set[str] = set()
         """The users who were given a ticket here."""
+        self._principal = f"host/{node.name}.{DOMAIN}@{REALM}"
         domain.members[node.name] = self
 
     def join(self) -> None:
         controllers = list(self.domain.controllers)
         settings = shipped_config(
-            "member-smb", controllers=" ".join(f"{name}.{DOMAIN}" for name in controllers)
+            "member-smb",
+            name=self.node.name,
+            controllers=" ".join(f"{name}.{DOMAIN}" for name in controllers),
         )
         self.node.upload(
             {"/etc/samba/smb.conf": File(settings.encode()), **self.domain.client_files(controllers)}
         )
         self.node.write_text("/etc/resolv.conf", self.domain.resolver_settings())
-        self.node.run(["join-domain"], stdin=f"{self.domain.machine_passwords[self.node.name]}\n")
+        self.node.run(
+            ["join-domain", self._principal], stdin=f"{self.domain.machine_passwords[self.node.name]}\n"
+        )
 
     def empty_caches(self) -> None:
         self.node.run(["restart-winbind"])
@@ -62,5 +67,5 @@ class Member:
             password = self.domain.user_passwords[user]
             result = self.node.run([*kinit, f"{user}@{REALM}"], check=False, stdin=f"{password}\n")
         else:
-            result = self.node.run([*kinit, "-k", f"host/{self.node.hostname}"], check=False)
+            result = self.node.run([*kinit, "-k", self._principal], check=False)
         return result.refused_with(complaint)

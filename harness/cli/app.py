@@ -9,6 +9,7 @@ import typer
 
 from containers.errors import HarnessError, InvalidInput
 from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
+from harness.cli import site_commands
 from harness.cli.status import Status
 
 app = typer.Typer(
@@ -23,6 +24,7 @@ app = typer.Typer(
 images = typer.Typer(
     help="Build, list and remove the node images.", no_args_is_help=True, rich_markup_mode=None
 )
+app.add_typer(site_commands.app)
 app.add_typer(images, name="images")
 
 Versions = Annotated[

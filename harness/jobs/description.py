@@ -17,6 +17,17 @@ DEFAULTS = {"log": "job.log", "output": "$(Cluster).$(Process).out", "error": "$
 _ALIASES = {"userlog": "log", "stdout": "output", "stderr": "error"}
 
 
+def with_usual(usual: Mapping[str, object], commands: Mapping[str, object]) -> dict[str, object]:
+    """The commands over those that every job of the pool needs. Requirements add up."""
+    own = {name.lower(): value for name, value in commands.items()}
+    merged = {name: value for name, value in usual.items() if name.lower() not in own} | dict(commands)
+    for name, value in usual.items():
+        if name.lower() == "requirements" and own.get("requirements"):
+            merged = {key: text for key, text in merged.items() if key.lower() != "requirements"}
+            merged["requirements"] = f"({value}) && ({own['requirements']})"
+    return merged
+
+
 def describe(commands: Mapping[str, object], count: int) -> str:
     given = {_ALIASES.get(name.lower(), name.lower()) for name in commands}
     defaults = {name: value for name, value in DEFAULTS.items() if name not in given}

@@ -1,11 +1,10 @@
 """Submitting as an ordinary user, each submission from a folder of its own."""
 
-import itertools
 import math
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from textwrap import indent
 
@@ -14,9 +13,10 @@ from containers.condor.node import JOBS_FOLDER
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import CommandResult
 from harness.jobs.dag import Dag
-from harness.jobs.description import describe, gather
+from harness.jobs.description import describe, gather, with_usual
 from harness.jobs.job import Job, Jobs
 from harness.jobs.queue import JobQueue
+from harness.pools.spec import PoolSpec
 from harness.record.monitor import Monitor
 
 MAX_JOBS = 20_000  # HTCondor's own default limit for one submission.
@@ -33,21 +33,25 @@ class Submitter:
         self,
         queue: JobQueue,
         monitor: Monitor,
-        users: Sequence[str],
+        spec: PoolSpec,
         ticket_holders: Sequence[str],
-        request_negotiation: bool,
+        serials: Iterator[int],
     ) -> None:
-        self._next_request = 0.0 if request_negotiation else math.inf
+        self._next_request = 0.0 if spec.timers == "quick" else math.inf
         self._queue = queue
         self._monitor = monitor
-        self._users = users
+        self._users = spec.all_users
+        self._usual = spec.job
         self._ticket_holders = ticket_holders
-        self._serials = itertools.count(1)
+        self._serials = serials
 
-    def submit_commands(self, count: int, user: str | None, commands: Mapping[str, object]) -> Jobs:
+    def submit(self, user: str | None = None, **commands: object) -> Job:
+        return self.submit_many(1, user, **commands)[0]
+
+    def submit_many(self, count: int, user: str | None = None, **commands: object) -> Jobs:
         if not isinstance(count, int) or not 1 <= count <= MAX_JOBS:
             raise InvalidInput(f"The number of jobs must be from 1 to {MAX_JOBS}, and is {count!r}.")
-        files = {"job.sub": File(describe(commands, count).encode())}
+        files = {"job.sub": File(describe(with_usual(self._usual.submit, commands), count).encode())}
         result = self._run(["condor_submit", "-terse"], user, files, Path("job.sub"))
         jobs = self._jobs(result)
         # HTCondor only warns, and the test would go on with a different job than it describes.
@@ -56,10 +60,10 @@ class Submitter:
             raise InvalidInput(f"HTCondor has no use for {', '.join(map(repr, typos))}. Is it a typo?")
         return jobs
 
-    def submit_file(self, path: AnyPath, user: str | None, folder: AnyPath | None) -> Jobs:
+    def submit_file(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Jobs:
         return self._jobs(self._run(["condor_submit", "-terse"], user, *_with_inputs(path, folder)))
 
-    def submit_dag(self, path: AnyPath, user: str | None, folder: AnyPath | None) -> Dag:
+    def submit_dag(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Dag:
         result = self._run(["condor_submit_dag"], user, *_with_inputs(path, folder))
         if not (cluster := re.search(r"submitted to cluster (\d+)", result.stdout)):
             raise HarnessError(f"condor_submit_dag named no cluster:\n{result.stdout}{result.stderr}")
@@ -68,7 +72,7 @@ class Submitter:
     def _user(self, user: str | None) -> str:
         if user is not None and user not in self._users:
             raise unknown("user", user, self._users)
-        return user or self._users[0]
+        return user or self._usual.user or self._users[0]
 
     def _run(
         self, tool: list[str], user: str | None, files: Mapping[str, File | None], description: Path

@@ -4,6 +4,7 @@ from containers.images.build import ensure_image, is_built
 from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
 from containers.shipped import shipped_config
 from harness.pools.spec import PoolSpec
+from harness.sites.description import OUTSIDER
 
 DAEMONS = {"manager": "COLLECTOR NEGOTIATOR", "submit": "SCHEDD", "execute": "STARTD"}
 CREDENTIAL_DAEMONS = {"submit": "CREDD CREDMON_KRB", "execute": "CREDMON_KRB"}
@@ -13,10 +14,12 @@ def recipes(spec: PoolSpec) -> dict[str, Recipe]:
     """Each node's recipe, by its name. Nodes that others wait for come first."""
     needs_samba = {*spec.members, *spec.nodes_in(spec.file_server)}
     servers = [*spec.controllers, *(["fs"] if spec.file_server else [])]
-    return {name: samba_recipe() for name in servers} | {
-        name: (member_recipe if name in needs_samba else htcondor_recipe)(spec.version_of(name))
-        for name in spec.roles
-    }
+    found = {name: samba_recipe() for name in servers}
+    for name in spec.names:
+        found[name] = (member_recipe if name in needs_samba else htcondor_recipe)(spec.version_of(name))
+    if spec.outsider:
+        found[OUTSIDER] = htcondor_recipe(spec.version_of(spec.names[0]))
+    return found
 
 
 def images_are_built(spec: PoolSpec) -> bool:
@@ -41,8 +44,10 @@ def config_files(spec: PoolSpec, node: str) -> dict[str, str]:
         files["12-quick-timers"] = shipped_config("quick-timers")
     if spec.domain:
         files["13-domain"] = shipped_config("domain")
-    # A file each, so that the line numbers in HTCondor's complaints are the user's own.
-    for number, scope in enumerate(spec.scopes(node), start=50):
-        if scope in spec.config:
-            files[f"{number}-config-for-{scope}"] = spec.config[scope]
-    return files
+    return files | users_config(spec, spec.scopes(node))
+
+
+def users_config(spec: PoolSpec, scopes: tuple[str, ...]) -> dict[str, str]:
+    """A file each, so that the line numbers in HTCondor's complaints are the user's own."""
+    numbered = enumerate(dict.fromkeys(scopes), start=50)
+    return {f"{n}-config-for-{scope}": spec.config[scope] for n, scope in numbered if scope in spec.config}

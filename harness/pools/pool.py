@@ -1,12 +1,14 @@
 """The pool: what a test holds."""
 
+import itertools
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 from containers.clock import Clock
-from containers.concurrency import attempt, raise_together
+from containers.concurrency import attempt, raise_together, ticks
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import Node
 from containers.samba.controller import DomainController
@@ -23,6 +25,7 @@ from harness.pools.slots import expect_slots, query_slots
 from harness.pools.spec import PoolSpec, overlay, read_pool_file
 from harness.record.monitor import Monitor
 from harness.record.timeline import Mark, Timeline
+from harness.sites.hosts import SiteHosts
 from harness.vocabulary import Ad
 
 # The time that an expectation gets by default. Production timers may leave a job waiting for minutes.
@@ -39,6 +42,12 @@ class PoolArguments(TypedDict, total=False):
     timers: Literal["quick", "production"]
     clock: float
     disk_mb: int
+    job: Mapping[str, Any]
+    node: Mapping[str, Mapping[str, Any]]
+    folder: AnyPath
+    subnet: str
+    outsider: bool
+    check: Mapping[str, Any]
 
 
 class Pool:
@@ -47,17 +56,18 @@ class Pool:
     def __init__(self, **arguments: Unpack[PoolArguments]) -> None:
         self.spec = PoolSpec.parse(arguments)
         self._monitor = Monitor(Clock(self.spec.clock), DEFAULT_WITHIN[self.spec.timers])
-        self._hosts = Hosts(self.spec, self._monitor)
+        self._hosts = (SiteHosts if self.spec.node else Hosts)(self.spec, self._monitor)
         self._injections: list[Injection] = []
         self._used = False
-        self._running_submitter: Submitter | None = None
+        self._submitters: dict[Node, Submitter] = {}
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **overrides: Unpack[PoolArguments]) -> Self:
         return cls(**overlay(read_pool_file(path), overrides))
 
     def __repr__(self) -> str:
-        return f"Pool(HTCondor {'+'.join(self.spec.versions)}, execute={self.spec.execute})"
+        size = f"{len(self.spec.hosts)} site hosts" if self.spec.hosts else f"execute={self.spec.execute}"
+        return f"Pool(HTCondor {'+'.join(self.spec.versions)}, {size})"
 
     def __enter__(self) -> Self:
         return self.start()
@@ -77,13 +87,11 @@ class Pool:
         except BaseException:
             self.remove()
             raise
-        self._running_submitter = Submitter(
-            JobQueue(self._hosts.condor["ap"]),
-            self._monitor,
-            self.spec.all_users,
-            self._hosts.ticket_holders,
-            request_negotiation=self.spec.timers == "quick",
-        )
+        serials = itertools.count(1)  # Access points may share their jobs' folder.
+        self._submitters = {
+            node: Submitter(JobQueue(node), self._monitor, self.spec, self._hosts.ticket_holders, serials)
+            for node in self._hosts.having("submit")
+        }
         return self
 
     def confirm_verdict(self, error: BaseException | None) -> None:
@@ -94,7 +102,7 @@ class Pool:
             raise_together([attempt(injection.heal) for injection in reversed(self._injections)])
 
     def remove(self) -> None:
-        self._running_submitter = None
+        self._submitters = {}
         self._hosts.stop()
 
     @overload
@@ -105,9 +113,14 @@ class Pool:
     def __getitem__(self, name: str) -> PoolNode: ...
     def __getitem__(self, name: str) -> Node:
         self._submitter()
-        if name not in self._hosts.nodes:
-            raise unknown("node", name, self._hosts.nodes)
-        return self._hosts.nodes[name]
+        if name in self._hosts.nodes:
+            return self._hosts.nodes[name]
+        # On a site with other names, these stand for the nodes of that role.
+        if usual := re.fullmatch(r"(cm)|(ap)|ep([1-9]\d*)", str(name)):
+            nodes = self._hosts.having("manager" if usual[1] else "submit" if usual[2] else "execute")
+            if (number := int(usual[3] or 1)) <= len(nodes):
+                return nodes[number - 1]
+        raise unknown("node", name, self._hosts.nodes)
 
     @property
     def nodes(self) -> list[Node]:
@@ -115,14 +128,21 @@ class Pool:
 
     @property
     def execute_nodes(self) -> list[PoolNode]:
-        return [self[name] for name, role in self.spec.roles.items() if role == "execute"]
+        self._submitter()
+        return self._hosts.having("execute")
+
+    def access_point(self, name: str) -> Submitter:
+        """For submitting elsewhere than at the first. It has the pool's own four submit methods."""
+        if self[name] not in self._submitters:
+            raise unknown("access point", name, map(str, self._submitters))
+        return self._submitters[self[name]]
 
     def submit(self, user: str | None = None, **submit_commands: object) -> Job:
         """Submit one job, as the first of the pool's users unless another is named."""
-        return self.submit_many(1, user, **submit_commands)[0]
+        return self._submitter().submit(user, **submit_commands)
 
     def submit_many(self, count: int, user: str | None = None, **submit_commands: object) -> Jobs:
-        return self._submitter().submit_commands(count, user, submit_commands)
+        return self._submitter().submit_many(count, user, **submit_commands)
 
     def submit_file(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Jobs:
         """Submit a file unchanged, with a copy of its own folder or of the `folder` above it."""
@@ -144,27 +164,38 @@ class Pool:
         self._injections.append(Injection(fault, self._monitor))
         return self._injections[-1]
 
+    def watch(self, seconds: float, until: Callable[[], object] = lambda: False) -> None:
+        """Let pool time pass, until that is true at the latest. It is no expectation, and asserts nothing."""
+        for _ in ticks(self._monitor.limit(seconds, floor=0).left, every=0.1):
+            self._monitor.sync_events()
+            if until():
+                return
+
     def mark(self) -> Mark:
         return self._monitor.mark()
 
     @property
     def timeline(self) -> Timeline:
         """Brought up to date while the pool runs."""
-        if self._running_submitter:
+        if self._submitters:
             self._monitor.mark()
         return self._monitor.timeline
 
     def slots(self, constraint: str = "true") -> list[Ad]:
         """The slot ads as the collector has them now."""
-        return query_slots(self["cm"], constraint)
+        return query_slots(self._manager(), constraint)
 
     def expect_slots(
         self, constraint: str, count: int | None = None, *, within: float | None = None
     ) -> list[Ad]:
         """Wait until some slot, or exactly `count` slots, satisfy the ClassAd expression."""
-        return expect_slots(self["cm"], self._monitor, constraint, count, within)
+        return expect_slots(self._manager(), self._monitor, constraint, count, within)
+
+    def _manager(self) -> PoolNode:
+        self._submitter()
+        return self._hosts.having("manager")[0]
 
     def _submitter(self) -> Submitter:
-        if not self._running_submitter:
+        if not self._submitters:
             raise HarnessError("The pool is not running: use it inside its `with` block.")
-        return self._running_submitter
+        return next(iter(self._submitters.values()))

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from containers.concurrency import in_parallel, ticks
 from containers.condor.node import CondorNode
-from containers.errors import HarnessError
+from containers.errors import StartFailed
 from containers.images.catalog import check_reported
 from harness.jobs.queue import QueryFailed, ask_for_ads
 from harness.pools.spec import PoolSpec
@@ -22,44 +22,46 @@ AD_TYPES = {"NEGOTIATOR": "Negotiator", "SCHEDD": "Scheduler", "STARTD": "Machin
 
 def wait_for_collector(manager: CondorNode) -> None:
     if "COLLECTOR" not in manager.daemons:
-        raise HarnessError(f"The DAEMON_LIST of {manager.name} has no COLLECTOR, so the pool cannot start.")
+        raise StartFailed(f"The DAEMON_LIST of {manager.name} has no COLLECTOR, so the pool cannot start.")
     address_file = manager.param("COLLECTOR_ADDRESS_FILE")
     for _ in ticks(STALL_SECONDS, every=0.02):
         if manager.succeeds(["test", "-e", address_file]):
             return
         manager.check_daemons_started()
-    raise HarnessError(f"The collector on {manager.name} did not start within {STALL_SECONDS} s.")
+    raise StartFailed(f"The collector on {manager.name} did not start within {STALL_SECONDS} s.")
 
 
-def wait_until_ready(nodes: Mapping[str, CondorNode], spec: PoolSpec) -> None:
-    manager = nodes["cm"]
-    awaited = [(node, daemon) for node in nodes.values() for daemon in node.daemons if daemon in AD_TYPES]
+def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode], spec: PoolSpec) -> None:
+    awaited = [(node, daemon) for node in nodes for daemon in node.daemons if daemon in AD_TYPES]
     last_progress = last_checkup = time.monotonic()
     while awaited:
         time.sleep(0.03 + 0.003 * len(nodes))  # A larger pool makes each query dearer.
         try:
-            ads, failure = _advertised(manager), ""
+            ads, failure = _advertised(managers), ""
         except QueryFailed as error:
             ads, failure = {}, str(error)
         missing = [(node, daemon) for node, daemon in awaited if not _has_joined(node, daemon, ads, spec)]
+        if any(kind == "Negotiator" for kind, _ in ads):  # Of those under HAD, only one runs.
+            missing = [(node, d) for node, d in missing if d != "NEGOTIATOR" or "HAD" not in node.daemons]
         now = time.monotonic()
         if len(missing) < len(awaited):
             last_progress = now
         elif now - max(last_progress, last_checkup) > CHECKUP_SECONDS:
             last_checkup = now
-            in_parallel(CondorNode.check_daemons_started, {manager, *(node for node, _ in missing)})
-            refusals = _refusals(manager)
+            in_parallel(CondorNode.check_daemons_started, {*managers, *(node for node, _ in missing)})
+            refusals = "".join(map(_refusals, managers))
             if refusals or now - last_progress > STALL_SECONDS:
                 raise _not_joined(missing, refusals or failure)
         awaited = missing
-    in_parallel(CondorNode.check_daemons_started, nodes.values())
+    in_parallel(CondorNode.check_daemons_started, nodes)
 
 
-def _advertised(manager: CondorNode) -> dict[tuple[str, str], list[Ad]]:
-    """The collector's ads by their type and address."""
-    attributes = "MyType,MyAddress,CondorVersion,TotalSlots"
+def _advertised(managers: Sequence[CondorNode]) -> dict[tuple[str, str], list[Ad]]:
+    """The collectors' ads by their type and address."""
+    query = ("condor_status", "-any", "-attributes", "MyType,Name,MyAddress,CondorVersion,TotalSlots")
+    once_each = {(ad["MyType"], ad.get("Name")): ad for node in managers for ad in ask_for_ads(node, *query)}
     ads: dict[tuple[str, str], list[Ad]] = {}
-    for ad in ask_for_ads(manager, "condor_status", "-any", "-attributes", attributes):
+    for ad in once_each.values():
         address = ad.get("MyAddress", "").lstrip("<").partition(":")[0]
         ads.setdefault((ad["MyType"], address), []).append(ad)
     return ads
@@ -78,15 +80,13 @@ def _has_joined(
 
 def _refusals(manager: CondorNode) -> str:
     pattern = "PERMISSION DENIED.*UPDATE_|DC_AUTHENTICATE: required authentication.*failed"
-    return manager.run(
-        ["grep", "-m3", "-E", pattern, f"{manager.log_folder}/CollectorLog"], check=False
-    ).stdout
+    return manager.run(["grep", "-m3", "-E", pattern, manager.param("COLLECTOR_LOG")], check=False).stdout
 
 
-def _not_joined(missing: Sequence[tuple[CondorNode, str]], collector_says: str) -> HarnessError:
+def _not_joined(missing: Sequence[tuple[CondorNode, str]], collector_says: str) -> StartFailed:
     names = ", ".join(f"{daemon} on {node.name}" for node, daemon in missing[:10])
     node, daemon = missing[0]
-    return HarnessError(
+    return StartFailed(
         f"The pool did not start. The collector has no ad from: {names}.\n{indent(collector_says, '  ')}\n"
         f"From the log of {daemon} on {node.name}:\n{node.last_words(node.param(f'{daemon}_LOG'))}"
     )

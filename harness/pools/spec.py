@@ -4,13 +4,14 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from ipaddress import IPv4Network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
+    StrictBool,
     StrictInt,
     ValidationError,
     field_validator,
@@ -19,6 +20,8 @@ from pydantic import (
 
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, check_version
+from harness.pools.model import Table
+from harness.sites.description import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
 
 MAX_EXECUTE_NODES = 500
 MAX_CLOCK = 10_000
@@ -27,28 +30,16 @@ MAX_FILE_BYTES = 1 << 20
 Role = Literal["manager", "submit", "execute"]
 
 
-class DomainSpec(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class DomainSpec(Table):
     members: Annotated[tuple[str, ...], Field(min_length=1)] = ("all",)
     controllers: Literal[1, 2] = 1
     local_users: tuple[str, ...] = ()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _check_keys(cls, given: Any) -> Any:
-        for name in given if isinstance(given, Mapping) else ():
-            if name not in cls.model_fields:
-                raise unknown("key", name, cls.model_fields)
-        return given
 
-
-class PoolSpec(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class PoolSpec(Table):
     # Both are keyed by "all", a role or a node's name.
-    htcondor: dict[str, str] = {}
-    config: dict[str, str] = {}
+    htcondor: dict[str, str] = Field(default_factory=dict)
+    config: dict[str, str] = Field(default_factory=dict)
     execute: Annotated[StrictInt, Field(ge=0, le=MAX_EXECUTE_NODES)] = 1
     users: Annotated[tuple[str, ...], Field(min_length=1)] = ("alice",)
     domain: DomainSpec | None = None
@@ -57,6 +48,15 @@ class PoolSpec(BaseModel):
     timers: Literal["quick", "production"] = "quick"
     clock: Annotated[float, Field(ge=1, le=MAX_CLOCK, strict=True)] = 1
     disk_mb: Annotated[StrictInt, Field(ge=16, le=1 << 16)] = 2560
+    job: TestJob = TestJob()
+
+    # A site describes its own hosts.
+    node: dict[str, NodeKind] = Field(default_factory=dict)
+    folder: Path = Field(default_factory=Path.cwd)
+    """Where relative paths start."""
+    subnet: IPv4Network | None = None
+    outsider: StrictBool = False
+    check: CheckSettings = CheckSettings()
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any], source: str = "Pool") -> Self:
@@ -69,17 +69,27 @@ class PoolSpec(BaseModel):
         except ValidationError as error:
             raise InvalidInput(f"{source}: {' '.join(map(_complaint, error.errors()))}") from None
 
+    @cached_property
+    def hosts(self) -> dict[str, Host]:
+        """A site's hosts. Empty for a default pool."""
+        return hosts_of(self.node)
+
     @property
+    def names(self) -> list[str]:
+        """Of the nodes that run HTCondor."""
+        return list(self.hosts or self.roles)
+
+    @cached_property
     def roles(self) -> dict[str, Role]:
-        """Each node's role, by its name."""
+        """Each node's role in a default pool, by its name. A site's roles come from its config."""
         return {"cm": "manager", "ap": "submit", **{f"ep{n + 1}": "execute" for n in range(self.execute)}}
 
     def scopes(self, node: str) -> tuple[str, ...]:
         """The keys that apply to a node, the widest first."""
-        return ("all", "manager" if node == "cm" else "submit" if node == "ap" else "execute", node)
+        return ("all", self.hosts[node].kind if self.hosts else self.roles[node], node)
 
     def nodes_in(self, scopes: Sequence[str]) -> list[str]:
-        return [node for node in self.roles if set(scopes).intersection(self.scopes(node))]
+        return [node for node in self.names if set(scopes).intersection(self.scopes(node))]
 
     @property
     def members(self) -> list[str]:
@@ -100,11 +110,22 @@ class PoolSpec(BaseModel):
 
     def version_of(self, node: str) -> str:
         chosen = [self.htcondor[scope] for scope in self.scopes(node) if scope in self.htcondor]
-        return chosen[-1] if chosen else DEFAULT_VERSION
+        pinned = self.node[self.hosts[node].kind].htcondor if self.hosts else None
+        return pinned or (chosen[-1] if chosen else DEFAULT_VERSION)
 
     @property
     def versions(self) -> list[str]:
-        return sorted({self.version_of(node) for node in self.roles})
+        return sorted({self.version_of(node) for node in self.names})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _site_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        defaults: dict[str, Any] = {"timers": "production"} if given.get("node") else {}
+        if isinstance(job := given.get("job"), Mapping) and isinstance(job.get("user"), str):
+            defaults["users"] = [job["user"]]
+        if given.get("node") and given.get("file_server") is True:
+            return {**defaults, **given, "file_server": ["all"]}
+        return {**defaults, **given}
 
     @field_validator("htcondor", "config", mode="before")
     @classmethod
@@ -130,6 +151,8 @@ class PoolSpec(BaseModel):
                 raise ValueError(f"{name!r} cannot be a user's name in /etc/passwd.")
             if self.all_users.count(name) > 1:
                 raise ValueError(f"The user {name!r} is listed twice.")
+        if self.job.user and self.job.user not in self.all_users:
+            raise unknown("user under [job]:", self.job.user, self.all_users)
         for name in self.users if self.domain else ():
             if name != name.lower() or re.search(r'["\[\]\\;|=,+*?<>@]|.{21}', name):
                 raise ValueError(
@@ -140,7 +163,13 @@ class PoolSpec(BaseModel):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        known = ["all", "manager", "submit", "execute", *self.roles]
+        if not self.node and (self.subnet or self.outsider):
+            raise ValueError(
+                "subnet and outsider are for sites, which describe their hosts under [node.NAME]."
+            )
+        if self.subnet and not is_usable(self.subnet[0]):
+            raise ValueError(f"{self.subnet} cannot be a site's subnet.")
+        roles = ["manager", "submit", "execute"]
         named: dict[str, Iterable[str]] = {
             "htcondor": self.htcondor,
             "config": self.config,
@@ -148,6 +177,13 @@ class PoolSpec(BaseModel):
             "domain.members": self.domain.members if self.domain else (),
         }
         for argument, scopes in named.items():
+            # A site's roles are not known until its images have been chosen.
+            known = [
+                "all",
+                *(roles if argument == "config" or not self.node else ()),
+                *self.node,
+                *self.names,
+            ]
             for scope in scopes:
                 if scope not in known:
                     raise unknown(f"node or role under {argument}:", scope, known)
@@ -157,7 +193,9 @@ class PoolSpec(BaseModel):
 
 
 def _complaint(error: Any) -> str:
-    place = ".".join(map(str, error["loc"]))
+    place = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    if error["type"] == "missing":
+        return f"{place} is missing."
     own = error["type"] == "value_error"
     text = str(error["ctx"]["error"]) if own else f"{error['msg']}, and is {error['input']!r}."
     return f"{place}: {text}" if place else text
@@ -188,5 +226,11 @@ def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
+    if "node" in arguments and "execute" in arguments:
+        raise InvalidInput(
+            f"{path} has both [node.NAME] and `execute`. For more hosts of a kind, set `count`."
+        )
+    if isinstance(folder := arguments.get("folder", "."), str):
+        arguments["folder"] = Path(os.path.abspath(Path(path).parent / folder))
     PoolSpec.parse(arguments, source=str(path))
     return arguments

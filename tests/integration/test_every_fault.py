@@ -20,6 +20,7 @@ CASES = {
     "KilledDaemon": (PLAIN, lambda p: faults.KilledDaemon(p["cm"], "negotiator")),
     "BrokenExec": (PLAIN, lambda p: faults.BrokenExec(p["ep1"])),
     "RevokedToken": (PLAIN, lambda p: faults.RevokedToken(p["ap"])),
+    "LostCredentials": (PLAIN, lambda p: faults.LostCredentials(p["ep1"])),
     "ExpiredToken": (DOMAIN, lambda p: faults.ExpiredToken(p["ep1"])),
     "MissingJobCredential ap": (DOMAIN, lambda p: faults.MissingJobCredential(p["ap"], "alice")),
     "MissingJobCredential ep": (DOMAIN, lambda p: faults.MissingJobCredential(p["ep1"], "alice")),

@@ -1,0 +1,50 @@
+#!/usr/bin/python3 -I
+"""Prints as JSON the clauses of an expression that are not true.
+
+Reads JSON with "expression", and the ads "my" and "target" in HTCondor's long form.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+
+import classad2
+
+_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|&&|\|\||=\?=|[()\[\]{}?]')
+
+
+def clauses(text: str) -> Iterator[str]:
+    """The operands of the outermost &&, and of each && in parentheses among them."""
+    text, depth, outer = text.strip(), 0, []
+    for token in _TOKEN.finditer(text):
+        depth -= token[0] in ")]}"
+        if depth == 0 and token[0][0] != '"' and token[0] != "=?=":
+            outer.append(token)
+        depth += token[0] in "([{"
+    signs = [token[0] for token in outer]
+    if signs == ["(", ")"] and text[0] + text[-1] == "()":
+        yield from clauses(text[1:-1])
+    elif "&&" in signs and not {"||", "?"}.intersection(signs):
+        cuts = [token.start() for token in outer if token[0] == "&&"]
+        for start, end in zip([-2, *cuts], [*cuts, len(text)], strict=True):
+            yield from clauses(text[start + 2 : end])
+    else:
+        yield text
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    my, target = (classad2.parseOne(request[side] + "\nChaosPadding = 0\n") for side in ("my", "target"))
+
+    def failing(text: str) -> Iterator[str]:
+        for clause in clauses(text):
+            if classad2.ExprTree(f"({clause}) ? true : false").eval(my, target) is not True:
+                inner = my.get(re.sub(r"(?i)^MY\.", "", clause))
+                yield from failing(str(inner)) if isinstance(inner, classad2.ExprTree) else [clause]
+
+    json.dump(list(failing(request["expression"])), sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

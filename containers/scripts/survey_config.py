@@ -1,0 +1,152 @@
+#!/usr/bin/python3 -I
+"""Prints as JSON what this version of HTCondor makes of the node's config.
+
+It blanks lines that the parser rejects, so as to find the mistakes behind them. Run it on a throwaway node.
+"""
+
+import codecs
+import graphlib
+import json
+import os
+import pwd
+import re
+import subprocess
+import sys
+from typing import Any
+
+import classad2
+
+MAX_REPAIRS = 60
+# Expanding a macro that refers to itself through another never ends.
+EXPANSION_SECONDS = 5
+
+_FATAL = re.compile(r"Configuration Error Line (\d+) while reading [\w ]*?source (.*)")
+_SETTING = re.compile(
+    r"^(?P<name>\S+) (?:= (?P<raw>.*)|@=(?P<tag>\w+)\n(?P<lines>(?s:.*?))\n@(?P=tag))\n"
+    r" # at: (?P<file>.*?)(?:, line (?P<line>\d+)(?:, use (?P<template>.*))?)?\n"
+    r" # expanded: (?P<value>.*(?:\n #  .*)*)(?:\n # default: (?P<default>.*))?",
+    re.MULTILINE,
+)
+
+
+def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        ["condor_config_val", *arguments],
+        env={**os.environ, **variables},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=EXPANSION_SECONDS,
+    )
+
+
+def repair(path: str, line: int) -> None:
+    with open(path, "rb") as file:
+        lines = file.read().split(b"\n")
+    if lines[0].startswith(codecs.BOM_UTF8):
+        lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+    elif 0 < line <= len(lines) and lines[line - 1].strip():
+        lines[line - 1] = b""
+    else:
+        lines = []
+    with open(path, "wb") as file:
+        file.write(b"\n".join(lines))
+
+
+def fatal_errors() -> tuple[list[dict[str, Any]], bool]:
+    """The first error of each file, since later ones may follow from the repair; and whether it now loads."""
+    errors: dict[str, dict[str, Any]] = {}
+    for attempt in range(MAX_REPAIRS):
+        result = config_val("-config")
+        if not result.returncode:
+            return list(errors.values()), True
+        found = _FATAL.search(result.stderr)
+        line, path = (int(found[1]), found[2].strip()) if found else (0, "")
+        errors.setdefault(path, {"file": path, "line": line, "words": _FATAL.sub("", result.stderr).strip()})
+        if not os.path.isfile(path):
+            break
+        repair(path, 0 if attempt % 10 == 9 else line)  # A file with so many errors is not config at all.
+    return list(errors.values()), False
+
+
+def raw_values(**variables: str) -> dict[str, str]:
+    listing = config_val("-dump", **variables).stdout
+    return {name.upper(): raw for name, raw in re.findall(r"^([\w.]+) = (.*)", listing, re.MULTILINE)}
+
+
+def on_a_cycle(raw: dict[str, str]) -> list[str]:
+
+    uses = {name: set(re.findall(r"\$\(([\w.]+)", text.upper())) - {name} for name, text in raw.items()}
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return list(error.args[1])
+    return []
+
+
+def settings(daemon: str) -> dict[str, dict[str, Any]]:
+    found = {}
+    for match in _SETTING.finditer(config_val("-subsystem", daemon, "-dump", "-verbose").stdout):
+        value = re.sub(r"\n #  ", "\n", match["value"]).strip()
+        setting = found[match["name"].upper()] = {"raw": match["raw"] or match["lines"] or "", "value": value}
+        if match["line"]:
+            setting |= {key: match[key] or "" for key in ("file", "template", "default")}
+            setting |= {"line": int(match["line"]), "parses": parses(value), "trouble": file_trouble(value)}
+    return found
+
+
+def parses(value: str) -> bool:
+    try:
+        classad2.ExprTree(value)
+    except Exception:
+        return False
+    return True
+
+
+def file_trouble(value: str) -> str:
+    """What would keep the file that the value names from running."""
+    path = value if os.path.exists(value) else value.partition(" ")[0]
+    if not os.path.isfile(path):
+        return "is missing"
+    if not os.access(path, os.X_OK):
+        return "is not executable"
+    with open(path, "rb") as file:
+        interpreter = re.match(rb"#! *([^ \t\n]+)(.*)", file.readline(200))
+    if interpreter and interpreter[0].endswith(b"\r"):
+        return "has Windows line endings, so it cannot run"
+    if interpreter and not os.path.exists(interpreter[1]):
+        return f"needs {interpreter[1].decode(errors='replace')}, which is missing"
+    return ""
+
+
+def survey() -> dict[str, Any]:
+    errors, loads = fatal_errors()
+    report = {"version": config_val("-version").stdout.split()[1], "errors": errors}
+    if not loads:
+        return report
+    if cycle := on_a_cycle(raw_values()):
+        return report | {"cycle": cycle}
+    sources = config_val("-config")
+    linked = subprocess.run(["link-release-folders"], capture_output=True, text=True).stdout
+    common = settings("MASTER")
+    views = {}
+    # `if $(IsStartd)` and the like give each daemon a config of its own.
+    daemons = re.findall(r"\w+", common.get("MASTER.DAEMON_LIST", common["DAEMON_LIST"])["value"].upper())
+    for daemon in {"COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD"}.intersection(daemons):
+        views[daemon] = {name: own for name, own in settings(daemon).items() if own != common.get(name)}
+    return report | {
+        "warnings": sources.stderr.splitlines(),
+        "sources": re.findall(r"^\t(.*)", sources.stdout, re.MULTILINE),
+        "linked": linked.splitlines(),
+        "known": list(raw_values(CONDOR_CONFIG="ONLY_ENV")),
+        "views": {"MASTER": common, **views},
+        "accounts": [account.pw_name for account in pwd.getpwall()],
+    }
+
+
+if __name__ == "__main__":
+    try:
+        json.dump(survey(), sys.stdout)
+    except subprocess.TimeoutExpired:
+        words = f"HTCondor was still reading the config after {EXPANSION_SECONDS} s."
+        json.dump({"errors": [{"file": "", "line": 0, "words": words}]}, sys.stdout)

@@ -1,0 +1,58 @@
+#!/usr/bin/python3 -IS
+"""Gives this node its site's names, address and interface name, from JSON on stdin.
+
+Addresses are translated as packets leave and arrive, so the bridge and its host see only the pool's own.
+The site's subnet may well be the host's too. So there is no ARP, which the host would answer, and no route
+but to each node of the pool.
+"""
+
+import json
+import subprocess
+import sys
+
+
+def feed(command: list[str], lines: list[str]) -> None:
+    subprocess.run(command, input="\n".join(lines) + "\n", text=True, check=True)
+
+
+def hardware_address(bridge_address: str) -> str:
+    return "02:42:" + ":".join(f"{int(part):02x}" for part in bridge_address.split("."))
+
+
+def translation(name: str, hook: str, link_key: str, pairs: dict[str, str]) -> list[str]:
+    elements = ", ".join(f"{old} : {new}" for old, new in pairs.items())
+    return [
+        f"add map ip site {name} {{ type ipv4_addr : ipv4_addr; elements = {{ {elements} }} }}",
+        f"add chain ip site {name} {{ type filter hook {hook}; }}",
+        f"add rule ip site {name} {link_key} lo accept",
+        *(f"add rule ip site {name} ip {end} set ip {end} map @{name}" for end in ("saddr", "daddr")),
+    ]
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    own, link, on_bridge = request["address"], request["interface"], request["on_bridge"]
+    with open("/etc/hosts", "w") as hosts:
+        hosts.write("127.0.0.1 localhost\n::1 localhost\n")
+        hosts.writelines(f"{address} {' '.join(names)}\n" for address, names in request["names"].items())
+    steps = [
+        "link set eth0 down",
+        "address flush dev eth0",
+        f"link set eth0 name {link} address {hardware_address(on_bridge[own])} arp off",
+        f"address add {own}/32 dev {link}",
+        f"link set {link} up",
+    ]
+    for peer, actual in on_bridge.items():
+        if peer != own:
+            steps.append(f"route add {peer} dev {link}")
+            steps.append(f"neighbour add {actual} dev {link} lladdr {hardware_address(actual)} nud permanent")
+    feed(["ip", "-batch", "-"], steps)
+    if leaving := {seen: actual for seen, actual in on_bridge.items() if seen != actual}:
+        arriving = {actual: seen for seen, actual in leaving.items()}
+        rules = translation("leaving", "postrouting priority 300", "oifname", leaving)
+        rules += translation("arriving", "prerouting priority -300", "iifname", arriving)
+        feed(["nft", "--file", "-"], ["add table ip site", *rules])
+
+
+if __name__ == "__main__":
+    main()

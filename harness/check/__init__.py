@@ -1,0 +1,1 @@
+"""`condor-chaos check`: lint, baseline and drills for a site's own config."""

@@ -1,0 +1,115 @@
+"""Stage 2: whether the pool works with no fault."""
+
+from collections.abc import Iterator
+
+from containers.concurrency import in_parallel
+from containers.errors import HarnessError, InvalidInput, StartFailed
+from harness.check import jobs, refusal
+from harness.check.daemon_warnings import daemon_warnings
+from harness.check.findings import Finding, Step, merged
+from harness.check.outsider import intrusions
+from harness.errors import ExpectationFailed
+from harness.jobs.job import Job
+from harness.pools.node import PoolNode
+from harness.pools.pool import Pool
+from harness.sites.site import Site
+from harness.vocabulary import Event, JobStatus
+
+# Pool seconds. Daemons send their second update after five minutes.
+STAY_UP = 330
+
+
+def start_failure(error: StartFailed) -> Step:
+    remedy = "Correct what the daemon names. If it lacks hardware or a file, use `override` or `files`."
+    return Step("pool starts", [Finding("start", "daemons", str(error), remedy, blocking=True)])
+
+
+def patience(site: Site) -> float:
+    """Pool seconds within which a job that can start does: several negotiation cycles."""
+    intervals = [
+        site.config_of(h).value("NEGOTIATOR_INTERVAL", "NEGOTIATOR") for h in site.hosts_running("NEGOTIATOR")
+    ]
+    return max([600, *(4 * int(interval) for interval in intervals if interval.isdigit())])
+
+
+def baseline(pool: Pool, site: Site) -> Iterator[Step]:
+    started = pool.mark()
+    yield Step("pool starts", summary=f"{len(site.spec.hosts)} hosts, {len(pool.slots())} slots")
+    yield _test_jobs(pool, site)
+    yield Step("outsider is refused", merged(intrusions(pool, site)))
+    pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
+    yield Step("daemons stay up", [*_lost_daemons(pool, site)], f"for {STAY_UP} s or more")
+    yield Step("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
+
+
+def _test_jobs(pool: Pool, site: Site) -> Step:
+    """From each kind of access point to each kind of execute node."""
+    step, submitted = Step("jobs run"), []
+    access_points, execute_nodes = (
+        [
+            pool[name]
+            for name in {site.config_of(h).kind: h for h in reversed(site.hosts_running(daemon))}.values()
+        ][::-1]
+        for daemon in ("SCHEDD", "STARTD")
+    )
+    for access_point in access_points:
+        for node in execute_nodes:
+            commands = jobs.commands("id -un", node)
+            try:
+                submitted.append(
+                    (pool.access_point(access_point.name).submit(None, **commands), access_point, node)
+                )
+            except HarnessError as error:
+                if not isinstance(error, InvalidInput) and "could not reach the schedd" not in str(error):
+                    raise
+                config = site.config_of(access_point.name)
+                step.findings.append(refusal.rejected(pool, access_point, config, commands, str(error)))
+                break
+    settled = (Event.JOB_TERMINATED, Event.JOB_ABORTED, Event.JOB_HELD)
+    pool.watch(patience(site), until=lambda: all(jobs.has_logged(job, *settled) for job, _, _ in submitted))
+    ran = []
+    for job, access_point, node in submitted:
+        if finding := _judge(pool, site, job, access_point, node):
+            step.findings.append(finding)
+        else:
+            origin = f"from {access_point} " * (len(access_points) > 1)
+            ran.append(f"{origin}on {node} as {job.stdout.strip() or 'an unnamed account'}")
+    step.findings, step.summary = merged(step.findings), "; ".join(ran)
+    return step
+
+
+def _judge(pool: Pool, site: Site, job: Job, access_point: PoolNode, node: PoolNode) -> Finding | None:
+    config = site.config_of(node.name)
+    if job.status is JobStatus.IDLE and (finding := refusal.unmatched(pool, job, access_point, node, config)):
+        return finding
+    try:
+        job.expect_completed(within=60)
+    except ExpectationFailed as failure:
+        remedy = "Correct what the hold reason or the logs name, or give the job what it needs under [job]."
+        return Finding("job-failed", config.kind, str(failure), remedy, blocking=True)
+    if job.node is not node:
+        message = f"A job that required {node} ran on {job.node}, so {node} is untested."
+        return Finding(
+            "job-failed", config.kind, message, "Keep jobs' own Requirements in transforms.", blocking=True
+        )
+    return None
+
+
+def _lost_daemons(pool: Pool, site: Site) -> Iterator[Finding]:
+    def complaint(host: str) -> str:
+        try:
+            pool[host].check_daemons_started()
+        except StartFailed as error:
+            return str(error).replace("will not start", "did not stay up")
+        return ""
+
+    for host, words in zip(site.spec.hosts, in_parallel(complaint, site.spec.hosts), strict=True):
+        if words:
+            yield Finding("daemon-died", host, words, "Correct what the daemon names.", blocking=True)
+    present = {slot["Machine"].lower() for slot in pool.slots()}
+    for host in site.hosts_running("STARTD"):
+        if pool[host].hostname.lower() not in present:
+            remedy = "Keep CLASSAD_LIFETIME above UPDATE_INTERVAL, and see the node's StartLog."
+            yield Finding(
+                "node-left", host, f"{host} has dropped out of the collector.", remedy, blocking=True
+            )

@@ -1,0 +1,38 @@
+"""The jobs that a check submits."""
+
+from harness.jobs.job import Job
+from harness.pools.node import PoolNode
+from harness.pools.pool import Pool
+from harness.vocabulary import Event
+
+RESULT = "finished"
+SHORT = f"sleep 10; echo {RESULT}"
+UNTIL_TOLD = f"until [ -e /home/go ]; do sleep 5; done; echo {RESULT}"
+
+
+def commands(script: str, node: PoolNode | None) -> dict[str, object]:
+    """The job runs only on that node, until `unpin`. Nothing here eases the site's policy."""
+    pin = {
+        "+ChaosNode": f'"{node.hostname}"' if node else "undefined",
+        "requirements": "MY.ChaosNode =?= undefined || TARGET.Machine == MY.ChaosNode",
+    }
+    return {"executable": "/bin/sh", "transfer_executable": False, "arguments": ["-c", script], **pin}
+
+
+def submitter(pool: Pool) -> str:
+    return pool.spec.job.user or pool.spec.all_users[0]
+
+
+def unpin(pool: Pool, jobs: list[Job]) -> None:
+    for job in jobs:
+        if not has_ended(job):
+            # It may end this very moment.
+            pool["ap"].run(["condor_qedit", job.id, "ChaosNode", "undefined"], submitter(pool), check=False)
+
+
+def has_logged(job: Job, *kinds: Event) -> bool:
+    return any(event.type in kinds for event in job.events)
+
+
+def has_ended(job: Job) -> bool:
+    return has_logged(job, Event.JOB_TERMINATED, Event.JOB_ABORTED)

@@ -1,0 +1,70 @@
+"""Whether the pool refuses a host of its own network that has neither an allowed name nor a credential."""
+
+import re
+from collections.abc import Iterator
+
+from containers.errors import HarnessError
+from containers.node import Node
+from harness.check.findings import Finding
+from harness.jobs.queue import ask_for_ads
+from harness.pools.pool import Pool
+from harness.sites.description import OUTSIDER
+from harness.sites.site import Site
+
+# The ways in that need no secret.
+METHODS = {
+    "NONE": "without authenticating",
+    "ANONYMOUS": "through ANONYMOUS",
+    "CLAIMTOBE": "through CLAIMTOBE",
+    "SSL": "through SSL, with no certificate",
+}
+# By the type of the daemon's ad.
+LEVELS = {
+    "Collector": ("COLLECTOR", ("ADVERTISE_STARTD", "ADVERTISE_SCHEDD", "NEGOTIATOR", "ADMINISTRATOR")),
+    "Scheduler": ("SCHEDD", ("WRITE", "DAEMON", "ADMINISTRATOR")),
+    "Machine": ("STARTD", ("DAEMON", "ADMINISTRATOR")),
+}
+# The package's own policy gives WRITE to whoever completes a handshake. The schedd still wants a known user.
+_HARMLESS = ("SSL", "WRITE")
+_FALLS_BACK_TO = {"ADVERTISE_STARTD": "DAEMON", "ADVERTISE_SCHEDD": "DAEMON", "DAEMON": "WRITE"}
+
+
+def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
+    outsider, tried = pool[OUTSIDER], set()
+    for ad in ask_for_ads(pool["cm"], "condor_status", "-any", "-attributes", "MyType,MyAddress"):
+        address = re.match(r"<([\d.]+):(\d+)", ad.get("MyAddress", ""))
+        host = next((name for name in site.spec.hosts if address and pool[name].address == address[1]), None)
+        if not (address and host and ad["MyType"] in LEVELS):
+            continue
+        config, (daemon, levels) = site.config_of(host), LEVELS[ad["MyType"]]
+        if (config.kind, daemon) in tried:
+            continue
+        tried.add((config.kind, daemon))
+        if outsider.reach([address[1]], [int(address[2])]) != {"open"}:
+            raise HarnessError(f"The outsider cannot reach {host}, so a refusal would prove nothing.")
+        granted = {method: _granted(outsider, method, ad["MyAddress"], levels) for method in METHODS}
+        for level in levels:
+            if ways := [how for m, how in METHODS.items() if level in granted[m] and (m, level) != _HARMLESS]:
+                knob = level
+                while not config.value(f"ALLOW_{knob}", daemon) and knob in _FALLS_BACK_TO:
+                    knob = _FALLS_BACK_TO[knob]
+                yield Finding(
+                    "outsider",
+                    f"ALLOW_{knob}",
+                    f"{outsider.hostname} has no credential, and gets in {ways[0]}.",
+                    f"Narrow ALLOW_{knob} to your own identities or hosts, and require a method with a secret.",
+                    config.place(config.setting(f"ALLOW_{knob}", daemon)),
+                    nodes=(config.kind,),
+                )
+    if not tried:
+        raise HarnessError("The collector names no daemon for the outsider to try.")
+
+
+def _granted(outsider: Node, method: str, address: str, levels: tuple[str, ...]) -> set[str]:
+    result = outsider.run(
+        ["try-unauthorized", method, "condor_ping", "-table", "-address", address, *levels], check=False
+    )
+    rows = {row[0]: row for row in map(str.split, result.stdout.splitlines()) if row}
+    if not set(levels) <= rows.keys():
+        raise HarnessError(f"condor_ping gave the outsider no verdict:\n{result.stdout}{result.stderr}")
+    return {level for level in levels if "ALLOW" in rows[level]}

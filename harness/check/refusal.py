@@ -1,0 +1,117 @@
+"""Which clause of a site's policy refused the test job, and what would get it past."""
+
+import json
+import re
+
+from containers.node import Node
+from harness.check.findings import Finding
+from harness.check.jobs import submitter
+from harness.jobs.description import describe, with_usual
+from harness.jobs.job import Job
+from harness.pools.node import PoolNode
+from harness.pools.pool import Pool
+from harness.sites.config import NodeConfig, words
+
+_SUBMIT_COMMANDS = {
+    "acctgroup": "accounting_group",
+    "accountinggroup": "accounting_group",
+    "acctgroupuser": "accounting_group_user",
+    "requestcpus": "request_cpus",
+    "requestmemory": "request_memory",
+    "requestdisk": "request_disk",
+    "requestgpus": "request_gpus",
+    "concurrencylimits": "concurrency_limits",
+}
+_USER = ("owner", "user")
+_ATTRIBUTE = re.compile(
+    r'"(?:\\.|[^"\\])*"|(?<![\w.])(?:(TARGET|MY)\.)?([A-Za-z_]\w*)\b(?!\s*\()', re.IGNORECASE
+)
+_KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
+
+
+def rejected(
+    pool: Pool, node: PoolNode, config: NodeConfig, commands: dict[str, object], says: str
+) -> Finding:
+    """For a job that condor_submit turned down."""
+    description = describe(with_usual(pool.spec.job.submit, commands), 1)
+    trial = node.run(["condor_submit", "-dry-run", "-"], submitter(pool), check=False, stdin=description)
+    job_ad = "\n".join(re.findall(r"^\w+=.*", trial.stdout, re.MULTILINE))
+    for name in words(config.value("SUBMIT_REQUIREMENT_NAMES", "SCHEDD")):
+        requirement = config.setting(knob := f"SUBMIT_REQUIREMENT_{name}", "SCHEDD")
+        reasons = re.findall(r'"([^"]{4,})"', config.value(f"{knob}_REASON", "SCHEDD"))
+        if requirement and any(text in says for text in (f"equirement {name} ", *reasons)):
+            clauses = _false_clauses(node, requirement.value, job_ad, "") or [requirement.value]
+            message = f"{says}\n{knob} refuses the test job. This is not true of it:\n  {_listed(clauses)}"
+            remedy = job_remedy(clauses, job_ad, machine_ad="")
+            return Finding("job-refused", knob, message, remedy, config.place(requirement), blocking=True)
+    remedy = "Correct [job] in pool.toml, or let its user write to the schedd (ALLOW_WRITE)."
+    return Finding("job-refused", node.name, says, remedy, blocking=True)
+
+
+def unmatched(pool: Pool, job: Job, access_point: Node, node: PoolNode, config: NodeConfig) -> Finding | None:
+    """For a job that stays idle. None if a slot of the node and the job do accept each other."""
+    job_ad = access_point.run(["condor_q", "-allusers", "-long", job.id]).stdout
+    query = ["condor_status", "-long", "-constraint", f'Machine == "{node.hostname}"']
+    verdicts = [
+        (
+            _false_clauses(node, "START", slot, job_ad),
+            _false_clauses(node, "Requirements", job_ad, slot),
+            slot,
+        )
+        for slot in filter(str.strip, pool["cm"].run(query).stdout.split("\n\n")[:32])
+    ]
+    if not verdicts:
+        return None
+    by_slot, by_job, slot = min(verdicts, key=lambda verdict: len(verdict[0]) + len(verdict[1]))
+    if by_slot:
+        message = f"START on {node} refuses the test job. This is not true:\n  {_listed(by_slot)}"
+        place = config.place(config.setting("START", "STARTD"))
+        return Finding(
+            "job-refused", "START", message, job_remedy(by_slot, job_ad, slot), place, blocking=True
+        )
+    if by_job:
+        message = f"The test job's Requirements refuse {node}. This is not true:\n  {_listed(by_job)}"
+        remedy = (
+            "Ask for less under [job] in pool.toml, or give the node what it lacks under `override`. "
+            "APPEND_REQUIREMENTS and job transforms add to a job's Requirements."
+        )
+        return Finding("job-refused", "Requirements", message, remedy, blocking=True)
+    return None
+
+
+def job_remedy(clauses: list[str], job_ad: str, machine_ad: str) -> str:
+    own, asked = _names(machine_ad), dict[str, str]()
+    for clause in clauses:
+        for scope, name in _ATTRIBUTE.findall(clause):
+            of_machine = bool(machine_ad) and (scope.upper() == "MY" or (not scope and name.lower() in own))
+            if name and name.lower() not in _KEYWORDS and not of_machine:
+                compared = re.search(rf'\b{name}\s*(?:==|=\?=|is|[<>]=)\s*("[^"]*"|\w+)', clause)
+                asked.setdefault(name, compared[1] if compared else "")
+    # What the job has already is seldom what it lacks.
+    lacking = {name: value for name, value in asked.items() if name.lower() not in _names(job_ad)} or asked
+    lines, submit = [], []
+    for name, value in lacking.items():
+        if name.lower() in _USER:
+            lines.append(f"user = {value or '...'}")
+        elif command := _SUBMIT_COMMANDS.get(name.lower()):
+            submit.append(f"{command} = {value or '...'}")
+        else:
+            submit.append(f"\"+{name}\" = '{value or '...'}'")
+    lines += [f"submit = {{ {', '.join(submit)} }}"] if submit else []
+    machine_side = "If a script or the hardware provides it, use `files` or `override` under the node."
+    if not lines:
+        return f"That is about the machine, not the job. {machine_side}"
+    return "\n  ".join(["Under [job] in pool.toml, put", *lines]) + f"\n{machine_side}" * bool(machine_ad)
+
+
+def _names(ad: str) -> set[str]:
+    return {name.lower() for name in re.findall(r"^\w+", ad, re.MULTILINE)}
+
+
+def _false_clauses(node: Node, expression: str, my: str, target: str) -> list[str]:
+    request = json.dumps({"expression": expression, "my": my, "target": target})
+    return list(json.loads(node.run(["false_clauses.py"], stdin=request).stdout))
+
+
+def _listed(clauses: list[str]) -> str:
+    return "\n  ".join(clauses)

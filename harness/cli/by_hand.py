@@ -1,0 +1,71 @@
+"""`condor-chaos up` and `shell`: a pool to look at by hand."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from containers.engine import engine_url, shared_folder
+from containers.errors import HarnessError, InvalidInput, unknown
+from containers.node import SCRIPTS
+from containers.ownership import is_held
+from harness.pools.pool import Pool
+
+
+def keep_up(pool_file: Path | None, version: str | None) -> None:
+    if not pool_file and Path("pool.toml").exists():
+        pool_file = Path("pool.toml")
+    chosen: dict[str, Any] = {"htcondor": version} if version else {}
+    pool = Pool.from_file(pool_file, **chosen) if pool_file else Pool(**chosen)
+    note = shared_folder("up") / f"{os.getpid()}.json"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with FileLock(note.with_suffix(".lock")), pool:
+            containers = {node.name: node.get_container_id() for node in pool.nodes}
+            containers = {name: pool[name].get_container_id() for name in ("cm", "ap")} | containers
+            note.write_text(json.dumps({"folder": os.getcwd(), "containers": containers}))
+            for node in pool.nodes:
+                daemons = " ".join(getattr(node, "daemons", ()))
+                print(f"{node.name:14} {node.hostname:32} {node.address:16} {daemons}")
+            example = f"condor-chaos shell --user {pool.spec.users[0]} ap"
+            print(f"Up until Ctrl-C. In another terminal: {example}", flush=True)
+            while True:
+                pool.watch(3600)
+    except KeyboardInterrupt:
+        print("The pool is gone.")
+    finally:
+        note.unlink(missing_ok=True)
+
+
+def join(node: str, command: list[str], user: str, owner: int | None) -> None:
+    containers = _chosen_pool(owner)["containers"]
+    if node not in containers:
+        raise unknown("node", node, containers)
+    # The control channel belongs to `up`, and Docker's client already knows terminals.
+    if not (docker := shutil.which("docker")):
+        raise HarnessError("shell needs the `docker` command. Install Docker's client.")
+    options = ["--interactive", *(["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else [])]
+    inside = [f"{SCRIPTS}/as-user", user, f"{SCRIPTS}/on-clock", *(command or ["bash"])]
+    host = [f"--host={url}"] if (url := engine_url()) else []
+    os.execv(docker, [docker, *host, "exec", *options, containers[node], *inside])
+
+
+def _chosen_pool(owner: int | None) -> dict[str, Any]:
+    notes = (note for note in shared_folder("up").glob("*.json") if is_held(note.with_suffix(".lock")))
+    live: dict[str, dict[str, Any]] = {note.stem: json.loads(note.read_text()) for note in notes}
+    if not live:
+        raise InvalidInput("No pool is up. Start one in another terminal with `condor-chaos up`.")
+    if owner:
+        if str(owner) not in live:
+            raise unknown("pool", str(owner), live)
+        return live[str(owner)]
+    near = [pool for pool in live.values() if pool["folder"] == os.getcwd()] or list(live.values())
+    if len(near) > 1:
+        choices = ", ".join(f"--pool {pid} (in {pool['folder']})" for pid, pool in live.items())
+        raise InvalidInput(f"Several pools are up. Choose with {choices}.")
+    return near[0]

@@ -1,0 +1,55 @@
+"""The knobs that the harness sets over a site's own. None of them is policy or security."""
+
+import re
+from dataclasses import dataclass
+
+from containers.shipped import shipped_config
+from harness.pools.spec import PoolSpec
+from harness.sites.config import NodeConfig
+
+
+@dataclass(frozen=True)
+class Override:
+    knob: str
+    value: str
+    reason: str
+    site_value: str | None
+    """None where the site leaves the knob at its default."""
+
+    def __str__(self) -> str:
+        was = "" if self.site_value is None else f", where the site has {self.site_value or 'nothing'}"
+        return f"{self.knob} = {self.value}".rstrip() + f"{was} ({self.reason})"
+
+
+def overrides(spec: PoolSpec, config: NodeConfig) -> list[Override]:
+    wanted = _read("site-always")
+    for knob, entry in _read("site-unless-set").items():
+        if not config.matching(knob):
+            wanted[knob] = entry
+    if any(re.search(r"(?i)\b(mips|kflops)\b", setting.raw) for setting in config.settings):
+        wanted.pop("RUNBENCHMARKS", None)
+    if not config.value("HISTORY", "SCHEDD"):
+        wanted["HISTORY"] = ("$(SPOOL)/history", "finished jobs are read from it")
+    if spec.timers == "quick":
+        wanted |= {knob: (value, 'timers = "quick"') for knob, (value, _) in _read("quick-timers").items()}
+    wanted |= {knob: (value, "from pool.toml") for knob, value in spec.node[config.kind].override.items()}
+
+    chosen = {}
+    for knob, (value, reason) in wanted.items():
+        # `STARTD.KNOB` would win over a plain `KNOB`, wherever that stands.
+        own = {s.name: s.value for s in config.settings if knob in (s.name, s.knob)}
+        for name in dict.fromkeys([knob, *own]):
+            chosen[name] = Override(name, value, reason, own.get(name))
+    return list(chosen.values())
+
+
+def _read(name: str) -> dict[str, tuple[str, str]]:
+    """Each knob of a shipped file, with its value and the comment above it."""
+    found, reason = {}, ""
+    for line in filter(None, shipped_config(name).splitlines()):
+        if line.startswith("#"):
+            reason = line.lstrip("# ")
+        else:
+            knob, _, value = line.partition("=")
+            found[knob.strip()] = (value.strip(), reason)
+    return found
