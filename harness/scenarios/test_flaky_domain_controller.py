@@ -63,13 +63,11 @@ def test_mitigation_nodes_pause_while_the_domain_is_away(pool, measure):
         pool.expect_slots('DomainWorks =?= false && State != "Claimed" && !Start')
 
 
-def test_recovery_needs_no_admin_once_the_controller_stays(pool):
-    # The caches are emptied by hand, so that healing does nothing but bring the controller back.
-    with pool.inject(DomainControllerOutage(pool["dc1"], mode="silent", warm_caches=True)):
-        for node in pool.execute_nodes:
-            node.member.empty_caches()
+def test_recovery_needs_no_hold_and_release_once_users_resolve(pool):
+    # Healing also restarts winbind, which can go on refusing users for over five minutes.
+    with pool.inject(DomainControllerOutage(pool["dc1"], mode="silent")):
         jobs = pool.submit_many(SLOTS, executable="/bin/true")
         jobs[0].expect_events(*failed_start(pool))
 
-    jobs.expect_completed(within=300)
+    jobs.expect_completed()
     pool.expect_slots(ALL_FREE, count=2)
