@@ -29,6 +29,10 @@ _SETTING = re.compile(
 )
 
 
+class Unreadable(Exception):
+    pass
+
+
 def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         ["condor_config_val", *arguments],
@@ -86,7 +90,14 @@ def on_a_cycle(raw: dict[str, str]) -> list[str]:
 
 def settings(daemon: str) -> dict[str, dict[str, Any]]:
     found = {}
-    for match in _SETTING.finditer(config_val("-subsystem", daemon, "-dump", "-verbose").stdout):
+    # This node has not been given the site's interfaces yet.
+    any_network = {f"_CONDOR_{daemon}.NETWORK_INTERFACE": "*", f"_CONDOR_{daemon}.ENABLE_IPV6": "auto"}
+    dump = config_val("-subsystem", daemon, "-dump", "-verbose", **any_network)
+    if dump.returncode:
+        raise Unreadable(f"For its {daemon}: {dump.stderr.strip()}")
+    for match in _SETTING.finditer(dump.stdout):
+        if f"_CONDOR_{match['name']}" in any_network:
+            continue
         value = re.sub(r"\n #  ", "\n", match["value"]).strip()
         setting = found[match["name"].upper()] = {"raw": match["raw"] or match["lines"] or "", "value": value}
         if match["line"]:
@@ -124,9 +135,10 @@ def survey() -> dict[str, Any]:
     report = {"version": config_val("-version").stdout.split()[1], "errors": errors}
     if not loads:
         return report
+    sources = config_val("-config")
+    report["sources"] = re.findall(r"^\t(.*)", sources.stdout, re.MULTILINE)
     if cycle := on_a_cycle(raw_values()):
         return report | {"cycle": cycle}
-    sources = config_val("-config")
     linked = subprocess.run(["link-release-folders"], capture_output=True, text=True).stdout
     common = settings("MASTER")
     views = {}
@@ -136,7 +148,6 @@ def survey() -> dict[str, Any]:
         views[daemon] = {name: own for name, own in settings(daemon).items() if own != common.get(name)}
     return report | {
         "warnings": sources.stderr.splitlines(),
-        "sources": re.findall(r"^\t(.*)", sources.stdout, re.MULTILINE),
         "linked": linked.splitlines(),
         "known": list(raw_values(CONDOR_CONFIG="ONLY_ENV")),
         "views": {"MASTER": common, **views},
@@ -147,6 +158,5 @@ def survey() -> dict[str, Any]:
 if __name__ == "__main__":
     try:
         json.dump(survey(), sys.stdout)
-    except subprocess.TimeoutExpired:
-        words = f"HTCondor was still reading the config after {EXPANSION_SECONDS} s."
-        json.dump({"errors": [{"file": "", "line": 0, "words": words}]}, sys.stdout)
+    except (subprocess.TimeoutExpired, Unreadable) as error:
+        json.dump({"errors": [{"file": "", "line": 0, "words": str(error)}]}, sys.stdout)

@@ -8,7 +8,8 @@ from harness.vocabulary import Event
 
 History = Sequence[Event]
 
-_INTERRUPTIONS = (Event.JOB_EVICTED, Event.SHADOW_EXCEPTION, Event.JOB_HELD)
+# In the order in which one attempt can log them all.
+_INTERRUPTIONS = (Event.SHADOW_EXCEPTION, Event.JOB_EVICTED, Event.JOB_HELD)
 
 
 def reruns(history: History) -> int:
@@ -16,11 +17,11 @@ def reruns(history: History) -> int:
 
 
 def failed_starts(history: History) -> int:
-    """Attempts that ended before the job ran. One attempt can log an exception, an eviction and a hold."""
+    """Attempts that ended before the job ran."""
     count, running, previous = 0, False, None
     for event in history:
         if event in _INTERRUPTIONS:
-            same_attempt = previous in _INTERRUPTIONS and (event is Event.JOB_HELD or event != previous)
+            same_attempt = previous in _INTERRUPTIONS[: _INTERRUPTIONS.index(event)]
             count += not (running or same_attempt)
         running = event is Event.EXECUTE or (running and event not in _INTERRUPTIONS)
         previous = event

@@ -52,7 +52,7 @@ def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
                     "outsider",
                     f"ALLOW_{knob}",
                     f"{outsider.hostname} has no credential, and gets in {ways[0]}.",
-                    f"Narrow ALLOW_{knob} to your own identities or hosts, and require a method with a secret.",
+                    f"Narrow ALLOW_{knob} to your own identities or hosts, or require a secret.",
                     config.place(config.setting(f"ALLOW_{knob}", daemon)),
                     nodes=(config.kind,),
                 )

@@ -24,6 +24,7 @@ from harness.pools.node import PoolNode
 from harness.pools.slots import expect_slots, query_slots
 from harness.pools.spec import PoolSpec, overlay, read_pool_file
 from harness.record.monitor import Monitor
+from harness.record.snapshot import preserve
 from harness.record.timeline import Mark, Timeline
 from harness.sites.hosts import SiteHosts
 from harness.vocabulary import Ad
@@ -76,6 +77,7 @@ class Pool:
         try:
             self.confirm_verdict(error)
         finally:
+            preserve(self._monitor, error)
             self.remove()
 
     def start(self) -> Self:
@@ -84,7 +86,8 @@ class Pool:
         self._used = True
         try:
             self._hosts.start()
-        except BaseException:
+        except BaseException as error:
+            preserve(self._monitor, error)
             self.remove()
             raise
         serials = itertools.count(1)  # Access points may share their jobs' folder.

@@ -30,6 +30,8 @@ def overrides(spec: PoolSpec, config: NodeConfig) -> list[Override]:
         wanted.pop("RUNBENCHMARKS", None)
     if not config.value("HISTORY", "SCHEDD"):
         wanted["HISTORY"] = ("$(SPOOL)/history", "finished jobs are read from it")
+    if config.value("ENABLE_IPV6").lower() == "true":
+        wanted["ENABLE_IPV6"] = ("auto", "the pool's network has no IPv6")
     if spec.timers == "quick":
         wanted |= {knob: (value, 'timers = "quick"') for knob, (value, _) in _read("quick-timers").items()}
     wanted |= {knob: (value, "from pool.toml") for knob, value in spec.node[config.kind].override.items()}
