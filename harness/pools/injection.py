@@ -1,5 +1,6 @@
 """A fault that a test has injected, with its place on the timeline."""
 
+import sys
 from functools import partial
 from types import TracebackType
 from typing import Self
@@ -8,6 +9,7 @@ from containers.concurrency import attempt, raise_together
 from fault_injectors.contract import Fault, OneShotFault
 from fault_injectors.proof import Proof
 from harness.record.monitor import Monitor
+from harness.record.snapshot import preserve
 from harness.record.timeline import Mark
 
 
@@ -18,7 +20,7 @@ class Injection:
         self.fault = fault
         self.healed: Mark | None = None
         self._monitor = monitor
-        self._record = partial(monitor.timeline.add_fault_step, str(fault))
+        self._record = partial(monitor.timeline.add_fault_step, fault.node.name, str(fault))
         self._proof = Proof(fault, self._record)
         self._proof.check_absent()
         self.started = monitor.mark()
@@ -32,6 +34,10 @@ class Injection:
         if self.healed:
             return
         lapsed = attempt(self._proof.check_present)
+        # Healing on the way out of a failure would undo the state that explains it. On a fast clock the
+        # work of reading that state could count as a stall, and turn the failure into an error.
+        if not self._monitor.clock.is_fast:
+            preserve(self._monitor, sys.exception())
         self.healed = self._monitor.mark()
         self._monitor.active_faults.remove(self._listing)
         self._record("healing")

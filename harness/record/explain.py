@@ -81,15 +81,18 @@ def fault_list(active: Iterable[tuple[str, Mark]]) -> str:
     return section("Active faults", (f"{fault}, since {mark.time:%H:%M:%S}" for fault, mark in active))
 
 
+def is_complaint(line: str) -> bool:
+    words = _PREFIX.sub("", line)
+    return bool(_TROUBLE.search(words)) and not _ROUTINE.search(words)
+
+
 def telling_lines(entries: Iterable[Entry]) -> str:
     """Each distinct complaint once. A log's first complaints are kept, since they name the cause."""
     complaints: dict[str, dict[str, list[LogLine]]] = {}
     for line in entries:
-        if isinstance(line, LogLine):
-            words = _PREFIX.sub("", line.text)
-            if _TROUBLE.search(words) and not _ROUTINE.search(words):
-                of_daemon = complaints.setdefault(line.log.partition(".")[0], {})
-                of_daemon.setdefault(re.sub(r"<[^>]*>|\d+", "", words), []).append(line)
+        if isinstance(line, LogLine) and is_complaint(line.text):
+            of_daemon = complaints.setdefault(line.log.partition(".")[0], {})
+            of_daemon.setdefault(re.sub(r"<[^>]*>|\d+", "", _PREFIX.sub("", line.text)), []).append(line)
     rows = []
     # The starter and the shadow are closest to the job.
     for daemon in sorted(complaints, key=lambda log: (log != "StarterLog", log != "ShadowLog"))[:MAX_LOGS]:

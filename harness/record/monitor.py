@@ -48,6 +48,8 @@ class Monitor:
         self._pacing: Pacing | None = None
         self.nodes: dict[str, Node] = {}
         self.active_faults: list[tuple[str, Mark]] = []
+        self.waits_began: list[float] = []
+        """When each expectation started, by time.monotonic()."""
         self._default_within = default_within
         self._readers: dict[str, tuple[LogReader, threading.Lock]] = {}
         self._events: list[EventStream] = []
@@ -68,9 +70,12 @@ class Monitor:
         if self._pacing:
             self._pacing.check()
 
-    def sync_events(self) -> None:
+    def drain_events(self) -> None:
         for stream in self._streams():
             stream.sync()
+
+    def sync_events(self) -> None:
+        self.drain_events()
         self.check_health()
 
     def include_log(self, node: str, path: str) -> None:
@@ -100,6 +105,7 @@ class Monitor:
             seconds, floor = self._default_within, DEFAULT_FLOOR
         if not isinstance(seconds, int | float) or not 0 <= seconds < math.inf:
             raise InvalidInput(f"A time limit is a number of seconds, 0 or more, and got {seconds!r}.")
+        self.waits_began.append(time.monotonic())
         real = self.clock.real_seconds(seconds, floor)
         return TimeLimit(real * self.clock.rate, time.monotonic() + real)
 

@@ -55,6 +55,7 @@ class FaultStep:
     time: datetime
     fault: str
     step: str
+    node: str
 
 
 Entry = JobEvent | LogLine | FaultStep
@@ -108,9 +109,9 @@ class Timeline:
                 self._entries.append(line)
                 self._lines[node].append(line)
 
-    def add_fault_step(self, fault: str, step: str) -> None:
+    def add_fault_step(self, node: str, fault: str, step: str) -> None:
         with self._changed:
-            self._entries.append(FaultStep(len(self), self.now(), fault, step))
+            self._entries.append(FaultStep(len(self), self.now(), fault, step, node))
 
 
 def _stamp(line: str) -> datetime | None:
