@@ -1,0 +1,146 @@
+"""A recording laid out as lanes, spans and rows, which is all that the report's script has to draw."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from harness.evidence.recording import Entry, Recording
+from harness.evidence.text import headline
+from harness.record.explain import is_complaint
+
+# For each test, so that a report stays small enough to open and to attach. The bundle has them all.
+MAX_LOG_LINES = 100_000
+# With more lanes than fit on the screen, those that the test is about come first.
+LANES_IN_VIEW = 14
+
+# A later release may store other kinds.
+_KINDS = ("event", "log", "fault")
+_STATES = {
+    **dict.fromkeys(
+        ("SUBMIT", "JOB_EVICTED", "SHADOW_EXCEPTION", "JOB_RECONNECT_FAILED", "JOB_RELEASED"), "idle"
+    ),
+    **dict.fromkeys(("EXECUTE", "JOB_RECONNECTED", "JOB_UNSUSPENDED"), "running"),
+    **dict.fromkeys(("JOB_TERMINATED", "JOB_ABORTED"), ""),
+    "JOB_DISCONNECTED": "disconnected",
+    "JOB_SUSPENDED": "suspended",
+    "JOB_HELD": "held",
+}
+_SETBACK = re.compile("EVICTED|EXCEPTION|ERROR|FAILED|HELD|ABORTED|DISCONNECTED")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    text: str
+
+
+class Row(NamedTuple):
+    time: int
+    lane: int
+    source: str
+    text: str
+    tone: str
+
+
+@dataclass
+class Lane:
+    label: str
+    detail: str
+    spans: list[Span] = field(default_factory=list)
+    failed: bool = False
+
+
+def chart(recording: Recording, message: str = "") -> dict[str, Any]:
+    """Times are milliseconds since 1970, on the pool's clock."""
+    entries, left_out = _thinned(recording)
+    last = [entry.time for entry in entries if entry.kind != "log"]
+    end = max(map(_ms, filter(None, [*last, recording.ended])), default=0)
+    lanes = _lanes(recording, end)
+    for key in _subjects(headline(message), lanes) if recording.failure else ():
+        lanes[key].failed = True
+    order = list(lanes)
+    if len(order) > LANES_IN_VIEW:
+        order.sort(key=lambda key: (not lanes[key].failed, bool(key[1]) or not lanes[key].spans))
+    numbers = {key: number for number, key in enumerate(order)}
+    failure = recording.failure
+    return {
+        "lanes": [vars(lanes[key]) for key in order],
+        "rows": sorted(
+            (_row(entry, numbers[_lane_of(entry)]) for entry in entries), key=lambda row: row.time
+        ),
+        "end": end,
+        "failure": failure and Span(_ms(failure.began), _ms(failure.ended), "failure", headline(message)),
+        "left_out": left_out,
+    }
+
+
+def fault_spans(steps: Iterable[Entry], end: int) -> Iterator[Span]:
+    """When faults were in effect. One that strikes once gets a short span, and one that flaps several."""
+    since: dict[str, int] = {}
+    for step in steps:
+        if step.text in ("injecting", "on"):
+            since.setdefault(step.source, _ms(step.time))
+        elif step.source in since and (
+            step.text in ("healing", "off", "probe after injecting: False") or step.text.startswith("hit ")
+        ):
+            yield Span(since.pop(step.source), _ms(step.time), "fault", step.source)
+    yield from (Span(start, end, "fault", fault) for fault, start in since.items())
+
+
+def job_spans(events: Iterable[Entry], end: int) -> Iterator[Span]:
+    changes, host = [event for event in events if event.event in _STATES], ""
+    for change, until in zip(changes, [*(_ms(later.time) for later in changes[1:]), end], strict=False):
+        state, host = _STATES[change.event], change.runs_on or host
+        if state:
+            text = f"running on {host}" if state == "running" and host else state
+            yield Span(_ms(change.time), until, state, text)
+
+
+def _thinned(recording: Recording) -> tuple[list[Entry], int]:
+    """Without the oldest log lines, if there are too many."""
+    entries = recording.entries
+    logs = sorted((n for n, e in enumerate(entries) if e.kind == "log"), key=lambda n: entries[n].time)
+    dropped = set(logs[:-MAX_LOG_LINES])
+    return [e for n, e in enumerate(entries) if n not in dropped and e.kind in _KINDS], len(dropped)
+
+
+def _lane_of(entry: Entry) -> tuple[str, str]:
+    """The node, and the job if it is a job's lane."""
+    return entry.node, entry.source if entry.kind == "event" else ""
+
+
+def _lanes(recording: Recording, end: int) -> dict[tuple[str, str], Lane]:
+    lanes = {(host.name, ""): Lane(host.name, host.htcondor) for host in recording.hosts}
+    happenings: dict[tuple[str, str], list[Entry]] = {}
+    for entry in recording.entries:
+        happenings.setdefault(_lane_of(entry), []).append(entry)
+    for (node, job), entries in happenings.items():
+        lane = lanes.setdefault((node, job), Lane(f"job {job}", node) if job else Lane(node, ""))
+        steps = (entry for entry in entries if entry.kind == "fault")
+        lane.spans += job_spans(entries, end) if job else fault_spans(steps, end)
+    return lanes
+
+
+def _subjects(wish: str, lanes: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The lane that a failure's first line names, unless it fits several."""
+    job, node = re.search(r"\bjob (\d+\.\d+)", wish), re.search(r" on (\S+) within ", wish)
+    named = [key for key in lanes if (key[1] == job[1] if job else node and key == (node[1], ""))]
+    return named if len(named) == 1 else []
+
+
+def _row(entry: Entry, lane: int) -> Row:
+    source, text = entry.source, entry.text.rstrip()
+    if entry.kind == "event":
+        source, tone = entry.event, "setback" if _SETBACK.search(entry.event) else "event"
+    elif entry.kind == "fault":
+        source, text, tone = "fault", f"{entry.source}: {text}", "step"
+    else:
+        tone = "complaint" if is_complaint(text) else "log"
+    return Row(_ms(entry.time), lane, source, text, tone)
+
+
+def _ms(time: datetime) -> int:
+    return round(time.timestamp() * 1000)

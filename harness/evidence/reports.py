@@ -1,0 +1,47 @@
+"""The three reports of a run: for people, for CI and for scripts."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from harness.evidence.folder import HTML, JSON, JUNIT, store
+from harness.evidence.html import html_report
+from harness.evidence.junit import junit_xml
+from harness.evidence.result import Result, count_outcomes
+from harness.evidence.scrub import Scrubber
+
+# Of results.json. Adding a field keeps it.
+FORMAT = 1
+
+
+def write_reports(
+    folder: str | os.PathLike[str],
+    results: Iterable[Result],
+    notes: Mapping[str, Sequence[str]] | None = None,
+) -> Path:
+    """`notes` are lists of lines by their titles. Returns the path of the HTML report."""
+    root, scrub = Path(os.path.abspath(folder)), Scrubber()
+    clean = [scrub.result(result) for result in results]
+    clean_notes = {title: scrub.each(lines) for title, lines in (notes or {}).items()}
+    release, now = version("condor-chaos"), datetime.now(UTC)
+    # Relative paths still hold once the folder has been downloaded from CI.
+    portable = [replace(r, bundle=Path(os.path.relpath(r.bundle, root))) if r.bundle else r for r in clean]
+    summary = {
+        "format": FORMAT,
+        "condor_chaos": release,
+        "written": now.isoformat(timespec="seconds"),
+        "counts": count_outcomes(clean),
+        "results": [r.as_json() | {"bundle": r.bundle and str(r.bundle)} for r in portable],
+        "notes": clean_notes,
+    }
+    files = {
+        root / HTML: html_report(root, portable, clean_notes, release, now),
+        root / JUNIT: junit_xml(portable),
+        root / JSON: json.dumps(summary, indent=2) + "\n",
+    }
+    store(root, files)
+    return root / HTML
