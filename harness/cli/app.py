@@ -3,7 +3,7 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -28,6 +28,10 @@ app.add_typer(images, name="images")
 Versions = Annotated[
     list[str] | None,
     typer.Option("--htcondor", metavar="VERSION", help=f"{' or '.join(SUITES)}; repeatable."),
+]
+ReportFolder = Annotated[
+    Path | None,
+    typer.Option("--chaos-report", metavar="DIR", help="Where the reports go. Default: a new folder."),
 ]
 
 
@@ -57,11 +61,33 @@ def run(
         list[str] | None,
         typer.Option("--engine", metavar="URL", help="unix://PATH or ssh://HOST; repeatable."),
     ] = None,
+    expect: Annotated[
+        Literal["fixed", "reproduced"] | None, typer.Option(help="Fail each bug test with another verdict.")
+    ] = None,
+    report_folder: ReportFolder = None,
+    bundles: Annotated[
+        Literal["failed", "all", "none"],
+        typer.Option("--chaos-bundles", help="Which tests leave a bundle of logs, ads and config."),
+    ] = "failed",
 ) -> None:
     """Run scenarios on real pools."""
-    from harness.cli.run import run_scenarios
+    from harness.cli.run import Request, run_scenarios
 
-    raise typer.Exit(run_scenarios(scenarios or [], _checked(htcondor), pool_file, workers, engines or []))
+    request = Request(
+        scenarios or [], _checked(htcondor), pool_file, workers, engines or [], expect, report_folder, bundles
+    )
+    raise typer.Exit(run_scenarios(request))
+
+
+@app.command()
+def report(
+    bundles: Annotated[list[Path], typer.Argument(help="Bundles, or folders that hold some.")],
+    report_folder: ReportFolder = None,
+) -> None:
+    """Write a report on bundles that were kept."""
+    from harness.cli.report import report_on
+
+    report_on(bundles, report_folder)
 
 
 @app.command("list")

@@ -1,78 +1,133 @@
-"""`condor-chaos run`: pytest, with an exit status that tells the outcomes apart."""
+"""`condor-chaos run`: pytest, with a display of its own and an exit status that tells the outcomes apart."""
 
+import io
 import os
 import re
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from rich.text import Text
 
 from containers.engine import choose_engine, engine
 from containers.errors import InvalidInput, unknown
+from harness.cli.progress import RunProgress
 from harness.cli.status import Status
+from harness.cli.summary import open_console, print_summary
+from harness.evidence.folder import HTML, default_folder, open_folder
+from harness.evidence.result import Result
+from harness.evidence.text import printable
 from harness.plugin.outcomes import outcome_of
+from harness.plugin.reporting_results import Report, result_of, results_of_run
 from harness.pools.spec import read_pool_file
 from harness.scenarios import FOLDER, scenario_files
 
 
+@dataclass(frozen=True)
+class Request:
+    names: list[str]
+    versions: list[str]
+    pool_file: Path | None
+    workers: str | None
+    engines: list[str]
+    expect: str | None
+    report_folder: Path | None
+    bundles: str
+
+
 class Tally:
-    """A pytest plugin that notes which outcomes occurred."""
+    """A pytest plugin that keeps the reports."""
 
     def __init__(self) -> None:
-        self.seen: set[str] = set()
+        self.reports: list[Report] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if outcome := outcome_of(report):
-            self.seen.add(outcome)
-        elif report.failed:
-            # xdist reports a worker that crashed as a failure outside the three phases.
-            crashed = report.when not in ("setup", "call", "teardown")
-            self.seen.add("error" if crashed or getattr(report, "chaos_slip", False) else "failed")
-        elif report.when == "call":
-            self.seen.add("passed" if hasattr(report, "wasxfail") else report.outcome)
+        self.reports.append(report)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self.seen.add("bad input")
+        if not report.passed:
+            self.reports.append(report)
 
-    def status(self, pytest_status: int) -> Status:
-        if "error" in self.seen or pytest_status == pytest.ExitCode.INTERNAL_ERROR:
+    def status(self, results: Sequence[Result], pytest_status: int) -> Status:
+        failures = {_kind_of_failure(report) for report in self.reports if report.failed}
+        if "error" in failures or pytest_status == pytest.ExitCode.INTERNAL_ERROR:
             return Status.HARNESS_FAILED
-        if "bad input" in self.seen or pytest_status == pytest.ExitCode.USAGE_ERROR:
+        if "bad input" in failures or pytest_status == pytest.ExitCode.USAGE_ERROR:
             return Status.BAD_INPUT
         if pytest_status == pytest.ExitCode.INTERRUPTED:
             return Status.INTERRUPTED
-        if "failed" in self.seen:
+        if failures:
             return Status.POOL_MISBEHAVED
-        return Status.OK if "passed" in self.seen and not pytest_status else Status.HARNESS_FAILED
+        something_held = any(result.outcome in ("passed", "xfailed") for result in results)
+        return Status.OK if something_held and not pytest_status else Status.HARNESS_FAILED
 
 
-def run_scenarios(
-    names: list[str], versions: list[str], pool_file: Path | None, workers: str | None, engines: list[str]
-) -> Status:
-    shipped = scenario_files()
-    for name in names:
-        if name not in shipped and not Path(name.partition("::")[0]).exists():
-            raise unknown("scenario", name, shipped)
-    if workers and not re.fullmatch(r"\d+|auto", workers):
-        raise InvalidInput(f"-n takes a number or auto, and got {workers!r}.")
-    if pool_file:
-        read_pool_file(pool_file)
-    for url in engines or [""]:
+def _kind_of_failure(report: Report) -> str:
+    return "bad input" if report.when == "collect" else outcome_of(report) or result_of([report]).outcome
+
+
+def run_scenarios(request: Request) -> Status:
+    _check(request)
+    if request.report_folder:
+        with open_folder(request.report_folder):
+            pass  # Now, so that an earlier run's report cannot pass for that of a run that never starts.
+    for url in request.engines or [""]:
         choose_engine(url)
         engine()  # One message, rather than one for each test.
-    workers = workers or (str(len(engines)) if len(engines) > 1 else None)
+    folder = Path(os.path.abspath(request.report_folder or default_folder()))
+    tally, pytest_output = Tally(), io.StringIO()
+    with open_console() as console:
+        with redirect_stdout(pytest_output):
+            pytest_status = pytest.main(_arguments(request, folder), plugins=[tally, RunProgress(console)])
+        results = results_of_run(tally.reports, pytest_status)
+        if _needs_pytests_words(pytest_status, results):
+            console.print(Text(printable(pytest_output.getvalue().strip())), soft_wrap=True)
+        if tally.reports or pytest_status != pytest.ExitCode.USAGE_ERROR:
+            print_summary(console, results, folder / HTML if (folder / HTML).exists() else None)
+    return tally.status(results, pytest_status)
 
-    arguments = [str(shipped.get(name) or os.path.abspath(name)) for name in names or shipped]
-    arguments += ["--verbose", "--no-header", "--tb=short", "-p", "no:cacheprovider", "-rs"]
-    if all(name in shipped for name in names):
+
+def _needs_pytests_words(status: int, results: Sequence[Result]) -> bool:
+    """Whether it went wrong in a way that no result explains, such as by another plugin's ruling."""
+    if status == pytest.ExitCode.TESTS_FAILED:
+        return not any(result.went_wrong for result in results)
+    return status not in (pytest.ExitCode.OK, pytest.ExitCode.INTERRUPTED)
+
+
+def _check(request: Request) -> None:
+    shipped = scenario_files()
+    for name in (name.partition("::")[0] for name in request.names):
+        if name not in shipped and not Path(name).exists():
+            raise unknown("scenario", name, shipped)
+    if request.workers and not re.fullmatch(r"\d+|auto", request.workers):
+        raise InvalidInput(f"-n takes a number or auto, and got {request.workers!r}.")
+    if request.pool_file:
+        read_pool_file(request.pool_file)
+
+
+def _arguments(request: Request, folder: Path) -> list[str]:
+    shipped, engines = scenario_files(), request.engines
+    targets = [name.partition("::") for name in request.names or shipped]
+    arguments = [
+        f"{shipped.get(file) or os.path.abspath(file)}{colons}{test}" for file, colons, test in targets
+    ]
+    arguments += ["--quiet", "--tb=short", "-o", "verbosity_assertions=1", "-p", "no:cacheprovider"]
+    if all(file in shipped for file, _, _ in targets):
         # Neither the current folder's pytest settings nor other installed plugins may change a scenario.
         arguments += ["-c", os.devnull, f"--rootdir={FOLDER}", f"--confcutdir={FOLDER}"]
-        arguments += ["--disable-plugin-autoload", "-p", "condor_chaos", "-p", "xdist"]
-    arguments += [f"--htcondor={version}" for version in versions]
-    arguments += [f"--engine={url}" for url in engines]
-    arguments += [f"--pool-file={pool_file}"] if pool_file else []
-    arguments += [f"--numprocesses={workers}"] if workers else []
+        arguments += ["--disable-plugin-autoload", "-p", "condor_chaos", "-p", "condor_chaos_reporting"]
+        arguments += ["-p", "xdist"]
+    options = [
+        *(("htcondor", version) for version in request.versions),
+        *(("engine", url) for url in engines),
+        ("pool-file", request.pool_file),
+        ("numprocesses", request.workers or (len(engines) if len(engines) > 1 else None)),
+        ("expect", request.expect),
+        ("chaos-report", folder),
+        ("chaos-bundles", request.bundles),
+    ]
+    arguments += [f"--{name}={value}" for name, value in options if value]
     # The plugin was imported before pytest could rewrite its asserts. It has none.
-    arguments += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]
-    tally = Tally()
-    return tally.status(pytest.main(arguments, plugins=[tally]))
+    return [*arguments, "-W", "ignore::pytest.PytestAssertRewriteWarning"]

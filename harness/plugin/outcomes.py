@@ -10,9 +10,14 @@ from containers.errors import HarnessError, InvalidInput, Unsupported
 from harness.errors import ExpectationFailed
 
 
-def outcome_of(report: pytest.TestReport) -> str:
+def outcome_of(report: pytest.TestReport | pytest.CollectReport) -> str:
     """ "error", "bad input" (a kind of error) or "unsupported". Empty where pytest's own outcome stands."""
     return getattr(report, "chaos_outcome", "")
+
+
+def concerns_harness(item: pytest.Item, error: BaseException | None) -> bool:
+    """False for the tests of unrelated projects, which are left alone."""
+    return uses_pool(item) or isinstance(error, HarnessError | ExpectationFailed)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)  # Outermost, so that it has the last word over xfail.
@@ -21,7 +26,7 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     if not call.excinfo:
         return (yield)
-    error, uses_pool = call.excinfo.value, "htcondor_version" in getattr(item, "fixturenames", ())
+    error = call.excinfo.value
     outcome = _classify(error)
     explains_itself = isinstance(error, HarnessError | ExpectationFailed)
     brief = explains_itself and not item.config.getoption("fulltrace")
@@ -30,13 +35,16 @@ def pytest_runtest_makereport(
     if not outcome and (report.failed or hasattr(report, "wasxfail")):
         # A slip in the test's own code is no verdict on the pool either.
         vars(report)["chaos_slip"] = slip = not isinstance(error, AssertionError | pytest.fail.Exception)
-        outcome = "error" if slip and uses_pool else ""
+        outcome = "error" if slip and uses_pool(item) else ""
     if outcome:
         # As a plain attribute it travels from an xdist worker with the report.
         vars(report).update(
             chaos_outcome=outcome, outcome="skipped" if outcome == "unsupported" else "failed"
         )
         vars(report).pop("wasxfail", None)
+        # For pytest's own JUnit XML, which reads the properties of a test's last report.
+        for properties in (item.user_properties, report.user_properties):
+            properties.append(("outcome", "unsupported" if outcome == "unsupported" else "error"))
     if outcome == "unsupported":
         report.longrepr = (str(item.path), (item.location[1] or 0) + 1, str(error))
     elif outcome and brief and not in_test:
@@ -49,6 +57,10 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
     if outcome_of(report) == "unsupported":
         return "skipped", "s", "UNSUPPORTED"
     return ("error", "E", "ERROR") if outcome_of(report) else None
+
+
+def uses_pool(item: pytest.Item) -> bool:
+    return "htcondor_version" in getattr(item, "fixturenames", ())
 
 
 def _classify(error: BaseException) -> str:

@@ -88,6 +88,11 @@ def test_an_unrelated_project_is_left_alone(pytester):
         def test_own_fixture(pool, request):
             assert request.node.name == "test_own_fixture"
             assert not {"docker", "paramiko", "pydantic", "testcontainers"} & set(sys.modules)
+        def test_own_failure(): assert "password=" == "password=mine"
+        def test_after_a_failure():
+            assert not {"harness.evidence", "jinja2", "pydantic", "rich"} & set(sys.modules)
         """
     )
-    pytester.runpytest_subprocess(timeout=120).assert_outcomes(passed=1)
+    result = pytester.runpytest_subprocess(timeout=120)
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["E *password=mine*"])

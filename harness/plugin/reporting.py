@@ -1,0 +1,168 @@
+"""The pytest plugin for evidence. Like the rest, it imports its work only in a run that has some to do."""
+
+import os
+import sys
+import time
+from collections.abc import Generator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from containers.errors import HarnessError, InvalidInput
+from harness.plugin.outcomes import concerns_harness, outcome_of
+from harness.plugin.workers import is_worker
+
+if TYPE_CHECKING:
+    from harness.pools.pool import Pool
+
+BUNDLE_CHOICES = ("failed", "all", "none")
+_POOLS = pytest.StashKey[dict[str, "Pool"]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("condor-chaos")
+    group.addoption(
+        "--chaos-report", metavar="DIR", help="write report.html, junit.xml, results.json and bundles there"
+    )
+    group.addoption(
+        "--chaos-bundles",
+        choices=BUNDLE_CHOICES,
+        default="failed",
+        help="which pool tests leave a bundle of logs, ads and config (default: failed)",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    destination = Destination(config)
+    # Registered last, so that it sees each report once its outcome has been settled.
+    config.pluginmanager.register(Witness(destination))
+    if not is_worker(config):
+        config.pluginmanager.register(Publisher(config, destination))
+
+
+class Destination:
+    """Where the run's evidence goes. The controller and its workers must agree on that."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        given = config.getoption("chaos_report")
+        self.asked_for = given is not None
+        self._given = config.invocation_params.dir / os.path.expanduser(given) if given else None
+        self.started: float = getattr(config, "workerinput", {}).get("chaos_started", time.time())
+        if given == "":
+            raise pytest.UsageError("--chaos-report takes a folder, and got an empty name.")
+
+    @property
+    def folder(self) -> Path:
+        from harness.evidence.folder import default_folder
+
+        return self._given or default_folder(self.started)
+
+
+class Witness:
+    """Where tests run: adds to each report what only that process can know."""
+
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: "pytest.FixtureDef[Any]", request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        """A user's own fixture may give a pool too."""
+        value = yield
+        pools = sys.modules.get("harness.pools.pool")
+        if pools and isinstance(value, pools.Pool):
+            known = request.node.stash.setdefault(_POOLS, {})
+            known[fixturedef.argname] = value
+        return value
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo.value if call.excinfo else None
+        pool = _pool_of(item)
+        is_ours = bool(pool or outcome_of(report)) or concerns_harness(item, error)
+        if is_ours or self._destination.asked_for:
+            from harness.plugin.reporting_witness import add_evidence
+
+            add_evidence(item, report, error, pool, is_ours, self._destination)
+        if call.when == "teardown" and _POOLS in item.stash:
+            del item.stash[_POOLS]
+        return report
+
+
+def _pool_of(item: pytest.Item) -> "Pool | None":
+    pools = (pair for node in item.iter_parents() for pair in node.stash.get(_POOLS, {}).items())
+    return next((pool for name, pool in pools if name in getattr(item, "fixturenames", ())), None)
+
+
+class Publisher:
+    """In the controller: writes the reports when the run ends."""
+
+    def __init__(self, config: pytest.Config, destination: Destination) -> None:
+        self._destination = destination
+        self._reports: list[pytest.TestReport | pytest.CollectReport] = []
+        self._wanted = destination.asked_for and not config.getoption("collectonly")
+        self._held = ExitStack()
+        self._closing_line = ""
+        xml = config.getoption("xmlpath", None)
+        self._pytest_xml = Path(os.path.abspath(os.path.expanduser(os.path.expandvars(xml)))) if xml else None
+        config.add_cleanup(self._held.close)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["chaos_started"] = self._destination.started
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        if not self._wanted:
+            return
+        from harness.evidence.folder import JUNIT, open_folder
+
+        try:
+            folder = self._held.enter_context(open_folder(self._destination.folder))
+        except InvalidInput as error:
+            raise pytest.UsageError(error) from None
+        if self._pytest_xml == folder / JUNIT:
+            raise pytest.UsageError(f"--chaos-report writes {self._pytest_xml} itself. Drop --junitxml.")
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._reports.append(report)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+    @pytest.hookimpl(trylast=True)  # After pytest has written its XML, and others have had their say.
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._pytest_xml and any(getattr(report, "chaos_outcome", "") for report in self._reports):
+            from harness.evidence.junit import correct_pytest_xml
+
+            if self._pytest_xml.is_file():
+                correct_pytest_xml(self._pytest_xml)
+        if self._wanted or any(hasattr(report, "chaos_bundle") for report in self._reports):
+            self._publish(session)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._closing_line:
+            terminalreporter.line(self._closing_line)
+
+    def _publish(self, session: pytest.Session) -> None:
+        from harness.evidence.folder import remove_old_runs
+        from harness.evidence.reports import write_reports
+        from harness.plugin.reporting_results import results_of_run
+
+        try:
+            page = write_reports(self._destination.folder, results_of_run(self._reports, session.exitstatus))
+        except HarnessError as error:
+            self._closing_line = f"condor-chaos could not write its report. {error}"
+            if self._wanted:
+                session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
+            return
+        self._closing_line = f"condor-chaos report: {page}"
+        if not self._wanted:
+            remove_old_runs()

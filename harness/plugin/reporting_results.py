@@ -1,0 +1,102 @@
+"""From pytest's reports, one for each phase, to one result for each test."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from pydantic import TypeAdapter
+
+from harness.evidence.recording import Recording
+from harness.evidence.result import OUTCOMES, Outcome, Result
+from harness.plugin.outcomes import outcome_of
+
+Report = pytest.TestReport | pytest.CollectReport
+RECORDING = TypeAdapter(Recording)
+
+_CUT_SHORT: dict[int, str] = {
+    pytest.ExitCode.INTERRUPTED: "The run was interrupted, so tests may be missing.",
+    pytest.ExitCode.INTERNAL_ERROR: "pytest failed, so tests may be missing.",
+    pytest.ExitCode.USAGE_ERROR: "The run did not do what its arguments asked for.",
+    pytest.ExitCode.NO_TESTS_COLLECTED: "No test was found.",
+}
+
+
+class Phases:
+    """Sorts reports by test. Under xdist they arrive mixed."""
+
+    def __init__(self) -> None:
+        self._open: dict[tuple[str, object], list[Report]] = {}
+
+    def add(self, report: Report) -> list[Report] | None:
+        """All of a test's reports, once this is its last."""
+        key = (report.nodeid, getattr(report, "node", None))
+        self._open.setdefault(key, []).append(report)
+        return None if report.when in ("setup", "call") else self._open.pop(key)
+
+    def unfinished(self) -> list[list[Report]]:
+        return list(self._open.values())
+
+
+def results_of_run(reports: Iterable[Report], status: int) -> list[Result]:
+    """In the order of collection. A run that was cut short gets an error, so that it cannot look green."""
+    phases = Phases()
+    tests = [*filter(None, map(phases.add, reports)), *phases.unfinished()]
+    tests.sort(key=lambda test: getattr(test[0], "item_index", 0))
+    # Each worker reports the same files that it could not collect.
+    files = {test[0].nodeid: test for test in tests if test[0].when == "collect"}
+    results = [
+        *(result_of(test) for test in tests if test[0].when != "collect"),
+        *map(result_of, files.values()),
+    ]
+    if status in _CUT_SHORT and not any(report.failed for [report] in files.values()):
+        results.append(Result("the run", "", "error", _CUT_SHORT[status]))
+    return results
+
+
+def result_of(reports: Sequence[Report]) -> Result:
+    """The gravest phase decides."""
+    facts = {name: value for report in reports for name, value in vars(report).items()}
+    decisive = min(reports, key=lambda report: OUTCOMES.index(_outcome(report)))
+    properties = max((getattr(report, "user_properties", []) for report in reversed(reports)), key=len)
+    details = [str(report.longrepr) for report in reports if report.failed]
+    if details:
+        details += [f"{title}:\n{text.rstrip()}" for title, text in decisive.sections if title != "No bundle"]
+    result = Result(
+        **facts.get("chaos_test", {"name": decisive.nodeid, "version": ""}),
+        outcome=_outcome(decisive),
+        message=_message(decisive),
+        details="\n\n".join(filter(None, [*details, facts.get("chaos_no_bundle")])),
+        reported=str(dict(properties).get("htcondor", facts.get("chaos_reported", ""))),
+        verdict=str(dict(properties).get("verdict", "")),
+        figures=[str(text) for name, text in properties if name == "figures"],
+        seconds=round(sum(getattr(report, "duration", 0) for report in reports), 3),
+        bundle=Path(facts["chaos_bundle"]) if "chaos_bundle" in facts else None,
+        outline=RECORDING.validate_json(facts["chaos_outline"]) if "chaos_outline" in facts else None,
+    )
+    if result.outcome == "passed" and not any(report.when == "call" for report in reports):
+        return replace(result, outcome="skipped", message="Its body did not run to the end.")
+    return result
+
+
+def _outcome(report: Report) -> Outcome:
+    if own := outcome_of(report):
+        return "unsupported" if own == "unsupported" else "error"
+    if report.failed:
+        # xdist reports a worker that crashed as a failure outside the three phases.
+        in_test = report.when in ("setup", "call", "teardown")
+        return "failed" if in_test and not getattr(report, "chaos_slip", False) else "error"
+    if report.skipped:
+        return "xfailed" if hasattr(report, "wasxfail") else "skipped"
+    return "passed"
+
+
+def _message(report: Report) -> str:
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2]).removeprefix("Skipped: ")
+    if report.skipped:
+        return str(getattr(report, "wasxfail", ""))
+    crash = getattr(report.longrepr, "reprcrash", None)
+    text = str(crash.message) if crash else str(report.longrepr or "")
+    text = text.removeprefix("harness.errors.ExpectationFailed: ").removeprefix("containers.errors.")
+    return text.strip()
