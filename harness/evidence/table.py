@@ -14,7 +14,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        return self.reported or self.version or "no pool"
+        return self.reported or self.version or "Outcome"
 
     @property
     def subtitle(self) -> str:

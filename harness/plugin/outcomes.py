@@ -47,7 +47,7 @@ def pytest_runtest_makereport(
             properties.append(("outcome", "unsupported" if outcome == "unsupported" else "error"))
     if outcome == "unsupported":
         report.longrepr = (str(item.path), (item.location[1] or 0) + 1, str(error))
-    elif outcome and brief and not in_test:
+    elif brief and not in_test and (outcome or call.when == "call"):
         report.longrepr = f"{type(error).__name__}: {error}"
     return report
 

@@ -1,5 +1,6 @@
 """From pytest's reports, one for each phase, to one result for each test."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -98,5 +99,5 @@ def _message(report: Report) -> str:
         return str(getattr(report, "wasxfail", ""))
     crash = getattr(report.longrepr, "reprcrash", None)
     text = str(crash.message) if crash else str(report.longrepr or "")
-    text = text.removeprefix("harness.errors.ExpectationFailed: ").removeprefix("containers.errors.")
+    text = re.sub(r"^(harness\.errors\.)?ExpectationFailed: |^containers\.errors\.", "", text)
     return text.strip()
