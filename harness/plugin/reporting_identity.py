@@ -20,7 +20,7 @@ def identify(item: pytest.Item) -> dict[str, str]:
     return {
         "name": f"{scenario or file or item.path.name}::{without_version(test or item.name, label)}",
         "version": label,
-        "rerun": shlex.join(["condor-chaos", "run", target, *_options(item.config, label)]),
+        "rerun": shlex.join(["condor-chaos", "run", target, *_options(item, label)]),
     }
 
 
@@ -34,13 +34,14 @@ def without_version(test: str, label: str) -> str:
     return f"{function}[{rest}]" if rest else function
 
 
-def _options(config: pytest.Config, label: str) -> list[str]:
+def _options(item: pytest.Item, label: str) -> list[str]:
     """Not --chaos-report: running it again must not replace the evidence."""
+    config, is_bug_test = item.config, "bug" in getattr(item, "fixturenames", ())
     versions, pool_file = config.getoption("htcondor", []), config.getoption("pool_file", None)
     options = [
         *(("htcondor", version) for version in ([label] if label in versions else versions)),
         ("pool-file", pool_file and config.invocation_params.dir / pool_file),
-        ("expect", config.getoption("expect", None)),
+        ("expect", is_bug_test and config.getoption("expect", None)),
         *(("engine", url) for url in config.getoption("engine", [])[:1]),
     ]
     return [f"--{name}={value}" for name, value in options if value]
