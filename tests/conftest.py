@@ -13,7 +13,9 @@ def condor_chaos(tmp_path):
     def run(*arguments):
         command = [Path(sys.executable).with_name("condor-chaos"), *arguments]
         environment = {**os.environ, "XDG_STATE_HOME": str(tmp_path / "state")}
-        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+        )
 
     return run
 

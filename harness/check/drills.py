@@ -102,7 +102,7 @@ def _controller_outage(pool: Pool, node: PoolNode) -> list[AnyFault]:
     _apart(pool, node, "ap")
     if not node.member:
         raise Unsupported(f"{node} is no member of the domain")
-    return [faults.DomainControllerOutage(pool[name]) for name in pool.spec.controllers[:1]]
+    return [faults.DomainControllerOutage(pool["dc1"])]
 
 
 def _dropped_socket(pool: Pool, node: PoolNode) -> list[AnyFault]:

@@ -48,6 +48,17 @@ class Step:
         return self.interruption or ("failed" if failed else "passed")
 
     @property
+    def gist(self) -> str:
+        """One line on what was seen."""
+        severities = [finding.severity for finding in self.findings]
+        counts = [
+            f"{count} {kind}{'s' * (count > 1 and kind != 'accepted')}"
+            for kind in ("error", "warning", "accepted")
+            if (count := severities.count(kind))
+        ]
+        return "; ".join(filter(None, [self.summary.partition("\n")[0], ", ".join(counts)]))
+
+    @property
     def blocks(self) -> bool:
         return bool(self.interruption) or any(finding.blocking for finding in self.findings)
 

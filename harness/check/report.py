@@ -10,10 +10,10 @@ from rich.text import Text
 
 from harness.check.findings import Finding, Step
 from harness.check.stages import Check
+from harness.evidence.scrub import Scrubber
+from harness.evidence.text import printable
 
 COLOURS = {"passed": "green", "failed": "red", "error": "red", "warning": "yellow"}
-# Where the output is a log, nothing needs wrapping.
-LOG_WIDTH = 200
 
 
 def departures(checks: Sequence[Check]) -> dict[str, list[str]]:
@@ -39,13 +39,9 @@ def idle_acceptances(checks: Sequence[Check]) -> list[str]:
     return [name for name in checks[0].site.spec.check.accept if name not in found]
 
 
-def print_report(checks: Sequence[Check]) -> None:
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = LOG_WIDTH
-
+def print_report(console: Console, checks: Sequence[Check]) -> None:
     def show(text: str, style: str = "") -> None:
-        console.print(Text(text, style), soft_wrap=True)
+        console.print(Text(printable(Scrubber()(text)), style), soft_wrap=True)
 
     show("Departures from production", "bold")
     for heading, lines in departures(checks).items():
@@ -81,19 +77,8 @@ def _table(checks: Sequence[Check]) -> Table:
 
 def _cell(step: Step) -> Text:
     return Text.assemble(
-        (step.outcome, COLOURS.get(step.outcome, "yellow")), f": {gist(step)}" * bool(gist(step))
+        (step.outcome, COLOURS.get(step.outcome, "yellow")), f": {step.gist[:120]}" * bool(step.gist)
     )
-
-
-def gist(step: Step) -> str:
-    """One line on what was seen."""
-    severities = [finding.severity for finding in step.findings]
-    counts = [
-        f"{count} {kind}{'s' * (count > 1 and kind != 'accepted')}"
-        for kind in ("error", "warning", "accepted")
-        if (count := severities.count(kind))
-    ]
-    return "; ".join(filter(None, [step.summary.partition("\n")[0][:100], ", ".join(counts)]))
 
 
 def _only(versions: list[str], checks: Sequence[Check]) -> str:

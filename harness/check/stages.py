@@ -1,11 +1,12 @@
 """Running the three stages on one version."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from containers.concurrency import attempt, in_parallel, raise_together
 from containers.engine import engine_cores
 from containers.errors import HarnessError, InvalidInput, StartFailed, Unsupported
 from harness.check.baseline import baseline, start_failure
@@ -14,6 +15,7 @@ from harness.check.findings import Finding, Step, with_accepted
 from harness.check.lint import lint
 from harness.check.trial import Trial
 from harness.errors import ExpectationFailed
+from harness.evidence import Result, collect, outline
 from harness.pools.pool import Pool
 from harness.pools.spec import PoolSpec
 from harness.sites.site import Site
@@ -24,16 +26,15 @@ POOLS_PER_CORE = 3
 HOSTS_PER_CORE = 20
 
 
-@dataclass
 class Check:
     """One version's check, and its results as they come."""
 
-    arguments: Mapping[str, Any]
-    on_step: Callable[["Check", Step], None] = lambda *_: None
-    stages: dict[str, list[Step]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.site = Site(PoolSpec.parse({"clock": DEFAULT_CLOCK, **self.arguments}))
+    def __init__(self, arguments: Mapping[str, Any], rerun: str = "") -> None:
+        self._arguments = {"clock": DEFAULT_CLOCK, **arguments}
+        self._rerun = rerun
+        self.site = Site(PoolSpec.parse(self._arguments))
+        self.stages: dict[str, list[Step]] = {}
+        self._evidence: dict[str, Result] = {}
         self._pools: list[Pool] = []
         self._ending = False
         self._starting = threading.Semaphore(engine_cores())
@@ -41,67 +42,104 @@ class Check:
     @property
     def version(self) -> str:
         """What the programs report."""
-        return "+".join(sorted({config.version for config in self.site.configs.values()}))
+        reported = {config.version for config in self.site.configs.values()} - {""}
+        return "+".join(sorted(reported)) or self._label
 
     @property
     def steps(self) -> list[Step]:
         return [step for steps in self.stages.values() for step in steps]
 
-    def lint(self) -> None:
-        self.stages["lint"] = [self._done(Step("config", lint(self.site)))]
+    @property
+    def results(self) -> list[Result]:
+        return [
+            self._evidence.get(step.name) or self._result(stage, step)
+            for stage, steps in self.stages.items()
+            for step in steps
+        ]
 
-    def run_pools(self, chosen: tuple[str, ...] | None, at_once: int | None) -> None:
+    def lint(self) -> None:
+        self.stages["lint"] = [Step("config", with_accepted(lint(self.site), self.site.spec.check.accept))]
+
+    def run_pools(
+        self,
+        chosen: tuple[str, ...] | None,
+        at_once: int | None,
+        folder: Path,
+        on_step: Callable[[Step], None],
+    ) -> None:
+        """Stages 2 and 3. Bundles go beneath `folder`."""
         if any(step.blocks for step in self.steps):
             self.stages["baseline"] = [Step("pool starts", [], "lint found what stops it", "not run")]
             return
         drills = drills_for(self.site, chosen)
-        lanes = min(
-            POOLS_PER_CORE * engine_cores(), HOSTS_PER_CORE * engine_cores() // len(self.site.spec.hosts)
-        )
+        lanes = engine_cores() * min(POOLS_PER_CORE, HOSTS_PER_CORE / len(self.site.spec.hosts))
+        executor = ThreadPoolExecutor(at_once or max(1, int(lanes)))
+
+        def run(drill: Drill | None) -> list[Step]:
+            steps = self._on_pool(drill, folder)
+            for step in [] if self._ending else steps:
+                on_step(step)
+            return steps
+
         try:
-            self.stages["baseline"] = list(self._on_pool("baseline", lambda pool: baseline(pool, self.site)))
+            self.stages["baseline"] = run(None)
             if any(step.blocks for step in self.steps):
                 self.stages["drills"] = [Step(d.name, [], "the baseline failed", "not run") for d in drills]
-                return
-            executor = ThreadPoolExecutor(at_once or max(1, lanes))
-            try:
-                self.stages["drills"] = list(executor.map(self._drill, drills))
-            finally:
-                executor.shutdown(wait=False, cancel_futures=True)
+            else:
+                self.stages["drills"] = [step for steps in executor.map(run, drills) for step in steps]
         finally:
             self._ending = True
-            for pool in self._pools:
-                pool.remove()
+            executor.shutdown(wait=False, cancel_futures=True)
+            raise_together(in_parallel(lambda pool: attempt(pool.remove), self._pools))
 
-    def _drill(self, drill: Drill) -> Step:
-        *_, last = self._on_pool(drill.name, lambda pool: [Trial(drill, pool, self.site).run()])
-        return last
-
-    def _on_pool(self, name: str, work: Callable[[Pool], Iterable[Step]]) -> Iterator[Step]:
-        """The work's steps, once the pool has confirmed that they can be trusted."""
-        pool = Pool(**{"clock": DEFAULT_CLOCK, **self.arguments, "outsider": name == "baseline"})
+    def _on_pool(self, drill: Drill | None, folder: Path) -> list[Step]:
+        """A drill or the baseline, on an unused pool."""
+        pool = Pool(**{**self._arguments, "outsider": not drill})
         self._pools.append(pool)
+        error: Exception | None = None
         try:
-            with self._starting:
-                pool.start()
-            steps = list(work(pool))
-            pool.confirm_verdict(None)
-        except StartFailed as error:
-            steps = [start_failure(error) if name == "baseline" else Step(name, [], str(error), "error")]
-        except ExpectationFailed as error:
-            steps = [Step(name, [Finding(name, "start", str(error), "Correct what the logs name.")])]
-        except Unsupported as error:
-            steps = [Step(name, [], str(error), "unsupported")]
-        except HarnessError as error:
-            if isinstance(error, InvalidInput) and name == "baseline":
-                raise
-            steps = [Step(name, [], str(error), "error")]
+            try:
+                with self._starting:
+                    pool.start()
+                steps = [Trial(drill, pool, self.site).run()] if drill else list(baseline(pool, self.site))
+                pool.confirm_verdict(None)
+            except (HarnessError, Unsupported, ExpectationFailed) as raised:
+                steps = [_cut_short(drill, error := raised)]
+            for step in steps:
+                step.findings = with_accepted(step.findings, self.site.spec.check.accept)
+                result = self._result("drills" if drill else "baseline", step)
+                keeps_bundle = result.went_wrong and not self._ending
+                self._evidence[step.name] = (
+                    collect(pool, folder, result, error) if keeps_bundle else outline(pool, result)
+                )
+            return steps
         finally:
             pool.remove()
-        return map(self._done, steps)
 
-    def _done(self, step: Step) -> Step:
-        step.findings = with_accepted(step.findings, self.site.spec.check.accept)
-        if not self._ending:
-            self.on_step(self, step)
-        return step
+    @property
+    def _label(self) -> str:
+        return "+".join(self.site.spec.versions)
+
+    def _result(self, stage: str, step: Step) -> Result:
+        told = [step.summary] * bool(step.interruption) + [str(finding) for finding in step.findings]
+        return Result(
+            f"{stage}::{step.name}",
+            self._label,
+            "skipped" if step.outcome == "not run" else step.outcome,
+            "\n\n".join(told),
+            reported=self.version,
+            figures=[step.gist] if step.gist and not step.interruption else [],
+            rerun=self._rerun + (f" --drill {step.name}" if stage == "drills" else ""),
+        )
+
+
+def _cut_short(drill: Drill | None, error: Exception) -> Step:
+    name = drill.name if drill else "pool starts"
+    if isinstance(error, InvalidInput) and not drill:
+        raise error
+    # Once the baseline has started, a pool that does not is no verdict on the site.
+    if isinstance(error, StartFailed) and not drill:
+        return start_failure(error)
+    if isinstance(error, ExpectationFailed):
+        return Step(name, [Finding(name, "start", str(error), "Correct what the logs name.")])
+    return Step(name, [], str(error), "unsupported" if isinstance(error, Unsupported) else "error")

@@ -10,6 +10,7 @@ import typer
 from containers.errors import HarnessError, InvalidInput
 from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
 from harness.cli import site_commands
+from harness.cli.options import ReportFolder
 from harness.cli.status import Status
 
 app = typer.Typer(
@@ -30,10 +31,6 @@ app.add_typer(images, name="images")
 Versions = Annotated[
     list[str] | None,
     typer.Option("--htcondor", metavar="VERSION", help=f"{' or '.join(SUITES)}; repeatable."),
-]
-ReportFolder = Annotated[
-    Path | None,
-    typer.Option("--chaos-report", metavar="DIR", help="Where the reports go. Default: a new folder."),
 ]
 
 

@@ -7,6 +7,7 @@ import typer
 
 from containers.errors import InvalidInput
 from containers.images.catalog import check_version
+from harness.cli.options import ReportFolder
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -27,6 +28,7 @@ def check(
     at_once: Annotated[
         int | None, typer.Option("-n", min=1, metavar="N", help="Run N drills at once.")
     ] = None,
+    report_folder: ReportFolder = None,
     init: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a first pool.toml for the config in DIR.")
     ] = None,
@@ -42,7 +44,7 @@ def check(
         return
     from harness.cli.check import check_site
 
-    raise typer.Exit(check_site(path, versions, lint_only, drill or [], at_once))
+    raise typer.Exit(check_site(path, versions, lint_only, drill or [], at_once, report_folder))
 
 
 @app.command()
