@@ -33,9 +33,17 @@ def clauses(text: str) -> Iterator[str]:
         yield text
 
 
+def parse(text: str) -> classad2.ClassAd:
+    return (
+        classad2.parseOne(f"{text.strip()}\n", classad2.ParserType.Old)
+        if text.strip()
+        else classad2.ClassAd()
+    )
+
+
 def main() -> None:
     request = json.load(sys.stdin)
-    my, target = (classad2.parseOne(request[side] + "\nChaosPadding = 0\n") for side in ("my", "target"))
+    my, target = parse(request["my"]), parse(request["target"])
 
     def failing(text: str) -> Iterator[str]:
         for clause in clauses(text):

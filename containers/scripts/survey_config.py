@@ -89,13 +89,15 @@ def on_a_cycle(raw: dict[str, str]) -> list[str]:
 
 
 def settings(daemon: str) -> dict[str, dict[str, Any]]:
-    found = {}
     # This node has not been given the site's interfaces yet.
     any_network = {f"_CONDOR_{daemon}.NETWORK_INTERFACE": "*", f"_CONDOR_{daemon}.ENABLE_IPV6": "auto"}
     dump = config_val("-subsystem", daemon, "-dump", "-verbose", **any_network)
     if dump.returncode:
         raise Unreadable(f"For its {daemon}: {dump.stderr.strip()}")
-    for match in _SETTING.finditer(dump.stdout):
+    # The site's own values of those two, which a tool can read on any network.
+    own_network = config_val("-dump", "-verbose", "^(NETWORK_INTERFACE|ENABLE_IPV6)$").stdout
+    found = {}
+    for match in _SETTING.finditer(f"{dump.stdout}\n{own_network}"):
         if f"_CONDOR_{match['name']}" in any_network:
             continue
         value = re.sub(r"\n #  ", "\n", match["value"]).strip()

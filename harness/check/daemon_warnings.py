@@ -14,7 +14,8 @@ _ABOUT_CONFIG = re.compile(
 )
 # What healthy pools in containers log too.
 _ROUTINE = re.compile(
-    r"safely ignore|Got \w+ (while|near)|cgroup|forward resolution|Unable to determine local", re.IGNORECASE
+    r"safely ignore|Got \w+ (while|near)|cgroup|slow DNS|forward resolution|Unable to determine local",
+    re.IGNORECASE,
 )
 _PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
 

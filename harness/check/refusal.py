@@ -34,8 +34,9 @@ def rejected(
 ) -> Finding:
     """For a job that condor_submit turned down."""
     description = describe(with_usual(pool.spec.job.submit, commands), 1)
-    trial = node.run(["condor_submit", "-dry-run", "-"], submitter(pool), check=False, stdin=description)
+    trial = node.run(["condor_submit", "-dry-run", "-", "-"], submitter(pool), check=False, stdin=description)
     job_ad = "\n".join(re.findall(r"^\w+=.*", trial.stdout, re.MULTILINE))
+    job_ad += f"\nOwner={json.dumps(submitter(pool))}"  # The schedd would fill it in.
     for name in words(config.value("SUBMIT_REQUIREMENT_NAMES", "SCHEDD")):
         requirement = config.setting(knob := f"SUBMIT_REQUIREMENT_{name}", "SCHEDD")
         reasons = re.findall(r'"([^"]{4,})"', config.value(f"{knob}_REASON", "SCHEDD"))

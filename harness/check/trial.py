@@ -82,9 +82,11 @@ class Trial:
         pool, healed = self._pool, self._pool.timeline.now()
 
         def reached(what: str, condition: Callable[[], object]) -> bool:
-            left = self._limits.recovery - _seconds(healed, pool.timeline.now())
-            pool.watch(max(0, left), until=condition)
-            self._missing = "" if condition() else what
+            def look() -> bool:
+                self._missing = "" if condition() else what
+                return not self._missing
+
+            pool.watch(max(0, self._limits.recovery - _seconds(healed, pool.timeline.now())), until=look)
             return not self._missing
 
         for node in pool.execute_nodes:

@@ -62,7 +62,7 @@ def test_seeded_mistakes_that_only_a_running_pool_shows(condor_chaos):
             "NUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1 = cpus=64",
             r"(?s)error \[start:daemons\].*STARTD.*StartLog",
         ),
-        ("cm", "ALLOW_DAEMON = condor@*/cm.example.org", r"(?s)error \[start:daemons\].*PERMISSION DENIED"),
+        ("cm", "DENY_ADVERTISE_STARTD = */ep.example.org", r"(?s)error \[start:daemons\].*PERMISSION DENIED"),
     ],
     ids=["START", "submit requirement", "startd dies", "nodes refused"],
 )
