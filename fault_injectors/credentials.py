@@ -13,6 +13,12 @@ REJOIN_TIMEOUT = 60
 PING = ["condor_ping", "-verbose", "-type", "collector", "DAEMON"]
 
 
+def _main_collector(manager: CondorNode) -> set[str]:
+    """Its pid and its workers'. A site may run more collectors, each under a local name."""
+    listing = manager.run(["pgrep", "--list-full", "^condor_collecto"], check=False).stdout
+    return {line.split()[0] for line in listing.splitlines() if "-local-name" not in line}
+
+
 @dataclass
 class _CredentialFault(Fault):
     """An open security session lasts a day, whatever becomes of the credential that opened it.
@@ -64,9 +70,9 @@ class _CredentialFault(Fault):
         return set(self._managers[0].run([*query, "-af", "Machine"]).stdout.split())
 
     def _restart_collector(self, manager: CondorNode) -> None:
-        advertised, old = self._advertised(), set(manager.pids("collector"))
+        advertised, old = self._advertised(), _main_collector(manager)
         manager.run(["condor_restart", "-fast", "-daemon", "collector"])
-        if all(old.intersection(manager.pids("collector")) for _ in ticks(REJOIN_TIMEOUT)):
+        if all(old & _main_collector(manager) for _ in ticks(REJOIN_TIMEOUT)):
             raise HarnessError(f"The collector on {manager} did not restart, so its sessions are still open.")
         manager.wait_until(["condor_status", "-collector"], "the collector to restart")
         others = [n for n in manager.neighbours() if n.hostname in advertised and n is not self.node]

@@ -51,7 +51,9 @@ def drills_for(site: Site, chosen: tuple[str, ...] | None) -> list[Drill]:
     def on_execute(fault: Callable[[PoolNode, str], AnyFault]) -> Faults:
         return lambda _, node: [fault(node, folder) for folder in folders]
 
-    daemons = dict.fromkeys(["STARTD", *(d for config in site.configs.values() for d in config.daemons)])
+    # A tree of forty collectors is one drill.
+    programs = {_program(site, d): d for config in site.configs.values() for d in reversed(config.daemons)}
+    daemons = dict.fromkeys(["STARTD", *sorted(programs.values())])
     first, *restarts = (_restart(site, daemon, victim) for daemon in daemons)
     drills = [
         first,
@@ -72,12 +74,16 @@ def drills_for(site: Site, chosen: tuple[str, ...] | None) -> list[Drill]:
     return [drill for drill in drills if chosen is None or drill.name in chosen]
 
 
+def _program(site: Site, daemon: str) -> str:
+    return site.config_of(site.hosts_running(daemon)[0]).value(daemon).rpartition("/")[2] or daemon
+
+
 def _restart(site: Site, daemon: str, victim: str) -> Drill:
     """By choice on the access point, which holds the most state, or else where the job is."""
     hosts = site.hosts_running(daemon)
     preferred = [victim] if daemon == "STARTD" else [site.hosts_running("SCHEDD")[0], victim]
     host = next((name for name in preferred if name in hosts), hosts[0])
-    program = site.config_of(host).value(daemon).rpartition("/")[2] or daemon
+    program = _program(site, daemon)
 
     def kill(pool: Pool, _: PoolNode) -> list[AnyFault]:
         if not pool[host].pids(program):
