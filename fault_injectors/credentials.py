@@ -10,7 +10,12 @@ from containers.errors import HarnessError, InvalidInput
 from fault_injectors.contract import Fault, Undo
 
 REJOIN_TIMEOUT = 60
-PING = ["condor_ping", "-verbose", "-type", "collector", "DAEMON"]
+
+
+def ping(node: CondorNode) -> list[str]:
+    """The command that asks the collector for the right that the node needs to join."""
+    right = "ADVERTISE_STARTD" if "STARTD" in node.daemons else "ADVERTISE_SCHEDD"
+    return ["condor_ping", "-verbose", "-type", "collector", right]
 
 
 def _main_collector(manager: CondorNode) -> set[str]:
@@ -53,7 +58,7 @@ class _CredentialFault(Fault):
             self._restart_collector(manager)
 
     def probe(self) -> bool:
-        return self._is_refused() and (self.warm_caches or self.node.hostname not in self._advertised())
+        return self._is_refused() and (self.warm_caches or self.node.machine not in self._advertised())
 
     def _spoil(self, undo: Undo) -> None:
         raise NotImplementedError
@@ -63,7 +68,9 @@ class _CredentialFault(Fault):
         return str(json.loads(base64.urlsafe_b64decode(f"{claims}=="))[name])
 
     def _is_refused(self) -> bool:
-        return self.node.run(PING, check=False).refused_with("Failed to authenticate", "DENIED", "FALSE")
+        return self.node.run(ping(self.node), check=False).refused_with(
+            "Failed to authenticate", "DENIED", "FALSE"
+        )
 
     def _advertised(self) -> set[str]:
         query = ["condor_status", "-any", "-constraint", 'member(MyType, {"Machine", "Scheduler"})']
@@ -71,12 +78,16 @@ class _CredentialFault(Fault):
 
     def _restart_collector(self, manager: CondorNode) -> None:
         advertised, old = self._advertised(), _main_collector(manager)
-        manager.run(["condor_restart", "-fast", "-daemon", "collector"])
+        # A site's policy may refuse even root. After a signal, the master takes longer to restart it.
+        if not manager.succeeds(["condor_ping", "-type", "master", "ADMINISTRATOR"]):
+            manager.run(["kill", "-QUIT", *old], check=False)
+        else:
+            manager.run(["condor_restart", "-fast", "-daemon", "collector"])
         if all(old & _main_collector(manager) for _ in ticks(REJOIN_TIMEOUT)):
             raise HarnessError(f"The collector on {manager} did not restart, so its sessions are still open.")
         manager.wait_until(["condor_status", "-collector"], "the collector to restart")
-        others = [n for n in manager.neighbours() if n.hostname in advertised and n is not self.node]
-        self._readvertise([node for node in others if node.succeeds(PING)])
+        others = [n for n in manager.neighbours() if n.machine in advertised and n is not self.node]
+        self._readvertise([node for node in others if node.succeeds(ping(node))])
 
     def _readvertise(self, nodes: list[CondorNode]) -> None:
         """Left alone, a daemon may wait five minutes before its next update."""
@@ -84,7 +95,7 @@ class _CredentialFault(Fault):
             in_parallel(CondorNode.signal_reconfig, nodes)
             for _ in ticks(2, every=0.1):
                 advertised = self._advertised()
-                if not (nodes := [node for node in nodes if node.hostname not in advertised]):
+                if not (nodes := [node for node in nodes if node.machine not in advertised]):
                     return
         raise HarnessError(f"After {self}, the collector has no ad from {nodes}.")
 

@@ -32,7 +32,9 @@ class CondorNode(Node):
         self.version = ""
         """What the running daemons report, such as "23.9.6"."""
         self.daemons: list[str] = []
-        self.log_folder = ""
+        self.machine = self.hostname
+        """The name in its ads, which config can change."""
+        self.log_folder = self._master_log = ""
         self.member: Member | None = None
         self.reconfigurations = 0
         self.token_path = TOKEN
@@ -63,7 +65,7 @@ class CondorNode(Node):
         result = self.run(["prepare-condor"], check=False)
         if result.returncode:
             raise InvalidInput(f"HTCondor on {self.name} rejects its config:\n{indent(result.stderr, '  ')}")
-        daemon_list, self.log_folder = result.stdout.splitlines()
+        daemon_list, self.machine, self._master_log, self.log_folder = result.stdout.splitlines()
         self.daemons = daemon_list.upper().replace(",", " ").split()
 
     def add_config(self, files: dict[str, str]) -> None:
@@ -98,7 +100,7 @@ class CondorNode(Node):
 
     def check_daemons_started(self) -> None:
         """Raise, in their own words, if any daemon has ended since the node started."""
-        complaints = self.run(["failed-daemons", self.log_folder]).stdout.strip()
+        complaints = self.run(["failed-daemons", self._master_log]).stdout.strip()
         if not complaints:
             return
         report = [f"A daemon on {self.name} will not start:", indent(complaints, "  ")]

@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -I
-"""Prints as JSON what this version of HTCondor makes of the node's config.
+"""Prints as JSON what HTCondor makes of the node's config, without and with the overrides on stdin.
 
 It blanks lines that the parser rejects, so as to find the mistakes behind them. Run it on a throwaway node.
 """
@@ -17,8 +17,6 @@ from typing import Any
 import classad2
 
 MAX_REPAIRS = 60
-# Expanding a macro that refers to itself through another never ends.
-EXPANSION_SECONDS = 5
 
 _FATAL = re.compile(r"Configuration Error Line (\d+) while reading [\w ]*?source (.*)")
 _SETTING = re.compile(
@@ -40,7 +38,6 @@ def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=EXPANSION_SECONDS,
     )
 
 
@@ -79,6 +76,7 @@ def raw_values(**variables: str) -> dict[str, str]:
 
 
 def on_a_cycle(raw: dict[str, str]) -> list[str]:
+    """Expanding such macros would never end."""
 
     uses = {name: set(re.findall(r"\$\(([\w.]+)", text.upper())) - {name} for name, text in raw.items()}
     try:
@@ -88,14 +86,14 @@ def on_a_cycle(raw: dict[str, str]) -> list[str]:
     return []
 
 
-def settings(daemon: str) -> dict[str, dict[str, Any]]:
+def settings(daemon: str, overrides: dict[str, str]) -> dict[str, dict[str, Any]]:
     # This node has not been given the site's interfaces yet.
     any_network = {f"_CONDOR_{daemon}.NETWORK_INTERFACE": "*", f"_CONDOR_{daemon}.ENABLE_IPV6": "auto"}
-    dump = config_val("-subsystem", daemon, "-dump", "-verbose", **any_network)
+    dump = config_val("-subsystem", daemon, "-dump", "-verbose", **overrides, **any_network)
     if dump.returncode:
         raise Unreadable(f"For its {daemon}: {dump.stderr.strip()}")
     # The site's own values of those two, which a tool can read on any network.
-    own_network = config_val("-dump", "-verbose", "^(NETWORK_INTERFACE|ENABLE_IPV6)$").stdout
+    own_network = config_val("-dump", "-verbose", "^(NETWORK_INTERFACE|ENABLE_IPV6)$", **overrides).stdout
     found = {}
     for match in _SETTING.finditer(f"{dump.stdout}\n{own_network}"):
         if f"_CONDOR_{match['name']}" in any_network:
@@ -132,7 +130,16 @@ def file_trouble(value: str) -> str:
     return ""
 
 
-def survey() -> dict[str, Any]:
+def views(overrides: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """The master's settings, and where each daemon's differ through `if $(IsStartd)` and the like."""
+    found = {"MASTER": (common := settings("MASTER", overrides))}
+    daemons = re.findall(r"\w+", common.get("MASTER.DAEMON_LIST", common["DAEMON_LIST"])["value"].upper())
+    for daemon in {"COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD"}.intersection(daemons):
+        found[daemon] = {n: own for n, own in settings(daemon, overrides).items() if own != common.get(n)}
+    return found
+
+
+def survey(overrides: dict[str, str]) -> dict[str, Any]:
     errors, loads = fatal_errors()
     report = {"version": config_val("-version").stdout.split()[1], "errors": errors}
     if not loads:
@@ -142,23 +149,22 @@ def survey() -> dict[str, Any]:
     if cycle := on_a_cycle(raw_values()):
         return report | {"cycle": cycle}
     linked = subprocess.run(["link-release-folders"], capture_output=True, text=True).stdout
-    common = settings("MASTER")
-    views = {}
-    # `if $(IsStartd)` and the like give each daemon a config of its own.
-    daemons = re.findall(r"\w+", common.get("MASTER.DAEMON_LIST", common["DAEMON_LIST"])["value"].upper())
-    for daemon in {"COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD"}.intersection(daemons):
-        views[daemon] = {name: own for name, own in settings(daemon).items() if own != common.get(name)}
+    own = views({})
+    # `STARTD.KNOB` would win over a plain `KNOB`.
+    names = [*overrides, *(name for name in own["MASTER"] if name.rpartition(".")[2] in overrides)]
+    variables = {f"_CONDOR_{n}": overrides.get(n, overrides.get(n.rpartition(".")[2], "")) for n in names}
     return report | {
         "warnings": sources.stderr.splitlines(),
         "linked": linked.splitlines(),
         "known": list(raw_values(CONDOR_CONFIG="ONLY_ENV")),
-        "views": {"MASTER": common, **views},
+        "own": own,
+        "views": views(variables) if variables else own,
         "accounts": [account.pw_name for account in pwd.getpwall()],
     }
 
 
 if __name__ == "__main__":
     try:
-        json.dump(survey(), sys.stdout)
-    except (subprocess.TimeoutExpired, Unreadable) as error:
+        json.dump(survey(json.load(sys.stdin)), sys.stdout)
+    except Unreadable as error:
         json.dump({"errors": [{"file": "", "line": 0, "words": str(error)}]}, sys.stdout)

@@ -10,8 +10,10 @@ from harness.check.findings import Finding, Step, merged
 from harness.check.outsider import intrusions
 from harness.errors import ExpectationFailed
 from harness.jobs.job import Job
+from harness.jobs.queue import ask
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
+from harness.sites.addresses import collector_hosts
 from harness.sites.site import Site
 from harness.vocabulary import Event, JobStatus
 
@@ -34,11 +36,18 @@ def patience(site: Site) -> float:
 
 def baseline(pool: Pool, site: Site) -> Iterator[Step]:
     started = pool.mark()
-    yield Step("pool starts", summary=f"{len(site.spec.hosts)} hosts, {len(pool.slots())} slots")
-    yield _test_jobs(pool, site)
-    yield Step("outsider is refused", merged(intrusions(pool, site)))
-    pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
-    yield Step("daemons stay up", [*_lost_daemons(pool, site)], f"for {STAY_UP} s or more")
+    yield Step("pool starts", summary=f"{len(site.spec.hosts)} hosts")
+    try:
+        yield _test_jobs(pool, site)
+        yield Step("outsider is refused", merged(intrusions(pool, site)))
+        pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
+        missing = list(_missing_nodes(pool, site))
+    except HarnessError:
+        # No query gets an answer from a daemon that has died.
+        if not any(_lost_daemons(pool, site)):
+            raise
+        missing = []
+    yield Step("daemons stay up", [*_lost_daemons(pool, site), *missing], f"for {STAY_UP} s or more")
     yield Step("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
 
 
@@ -46,15 +55,12 @@ def _test_jobs(pool: Pool, site: Site) -> Step:
     """From each kind of access point to each kind of execute node."""
     step, submitted = Step("jobs run"), []
     access_points, execute_nodes = (
-        [
-            pool[name]
-            for name in {site.config_of(h).kind: h for h in reversed(site.hosts_running(daemon))}.values()
-        ][::-1]
+        [pool[name] for name in site.one_of_each_kind(site.hosts_running(daemon))]
         for daemon in ("SCHEDD", "STARTD")
     )
     for access_point in access_points:
         for node in execute_nodes:
-            commands = jobs.commands("id -un", node)
+            commands = jobs.commands(pool, "id -un", node)
             try:
                 submitted.append(
                     (pool.access_point(access_point.name).submit(None, **commands), access_point, node)
@@ -73,7 +79,7 @@ def _test_jobs(pool: Pool, site: Site) -> Step:
             step.findings.append(finding)
         else:
             origin = f"from {access_point} " * (len(access_points) > 1)
-            ran.append(f"{origin}on {node} as {job.stdout.strip() or 'an unnamed account'}")
+            ran.append(f"{origin}on {node} as {job.stdout.strip()}")
     step.findings, step.summary = merged(step.findings), "; ".join(ran)
     return step
 
@@ -87,6 +93,11 @@ def _judge(pool: Pool, site: Site, job: Job, access_point: PoolNode, node: PoolN
     except ExpectationFailed as failure:
         remedy = "Correct what the hold reason or the logs name, or give the job what it needs under [job]."
         return Finding("job-failed", config.kind, str(failure), remedy, blocking=True)
+    if not job.stdout.strip():
+        message = f"The test job on {node} ended with exit code 0, and with none of its output."
+        remedy = 'See that USER_JOB_WRAPPER ends in exec "$@", and that no transform moves the output.'
+        place = config.place(config.setting("USER_JOB_WRAPPER", "STARTER"))
+        return Finding("job-failed", config.kind, message, remedy, place, blocking=True)
     if job.node is not node:
         message = f"A job that required {node} ran on {job.node}, so {node} is untested."
         return Finding(
@@ -106,10 +117,17 @@ def _lost_daemons(pool: Pool, site: Site) -> Iterator[Finding]:
     for host, words in zip(site.spec.hosts, in_parallel(complaint, site.spec.hosts), strict=True):
         if words:
             yield Finding("daemon-died", host, words, "Correct what the daemon names.", blocking=True)
-    present = {slot["Machine"].lower() for slot in pool.slots()}
-    for host in site.hosts_running("STARTD"):
-        if pool[host].hostname.lower() not in present:
-            remedy = "Keep CLASSAD_LIFETIME above UPDATE_INTERVAL, and see the node's StartLog."
-            yield Finding(
-                "node-left", host, f"{host} has dropped out of the collector.", remedy, blocking=True
-            )
+
+
+def _missing_nodes(pool: Pool, site: Site) -> Iterator[Finding]:
+    """Each collector must know every execute node that names it."""
+    for manager in (pool[name] for name in site.hosts_running("COLLECTOR")):
+        names = {manager.address, *(name.lower() for name in site.spec.hosts[manager.name].hostnames)}
+        address = manager.read_text(manager.param("COLLECTOR_ADDRESS_FILE")).split()[0]
+        present = ask(manager, "condor_status", "-pool", address, "-af", "Machine").lower().split()
+        for host in site.hosts_running("STARTD"):
+            reports_here = names.intersection(name.lower() for name in collector_hosts(site.config_of(host)))
+            if reports_here and pool[host].machine.lower() not in present:
+                remedy = "See that collector's ALLOW_DAEMON, and keep CLASSAD_LIFETIME above UPDATE_INTERVAL."
+                message = f"The collector on {manager} has no ad from {host}."
+                yield Finding("node-missing", host, message, remedy, blocking=True)

@@ -70,7 +70,7 @@ class Costs:
         if max(map(attempts, self.histories)) > limits.attempts:
             yield (
                 "attempts",
-                f"A job was tried more than {limits.attempts} times, and nothing ended the loop.",
+                f"A job was tried more than {limits.attempts} times, and was still being tried.",
             )
         if limits.reruns is not None and self.reruns > limits.reruns:
             yield "reruns", f"Jobs ran again from the start {self.reruns} times."

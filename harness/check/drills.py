@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import fault_injectors as faults
-from containers.errors import Unsupported, unknown
-from fault_injectors.credentials import PING
+from containers.errors import unknown
+from fault_injectors.credentials import ping
 from harness.check.jobs import submitter
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
@@ -20,6 +20,10 @@ Faults = Callable[[Pool, PoolNode], list[AnyFault]]
 HOLD, HEALTH = "hold-after-failed-starts", "check-node-health"
 
 
+class NotApplicable(Exception):
+    """The site has nothing that this drill could hit."""
+
+
 @dataclass(frozen=True)
 class Drill:
     name: str
@@ -27,75 +31,83 @@ class Drill:
     """New jobs arrive at the broken node; or it strikes a running job, briefly or for the `outage` time."""
     faults: Faults
     mitigation: str = ""
+    victim: str = ""
+    """The execute node that the jobs go to."""
 
 
-def victim_of(site: Site) -> str:
-    """The first execute node, and by choice one with no other role."""
-    return min(site.hosts_running("STARTD"), key=lambda host: len(site.config_of(host).roles))
-
-
-def health_check_period(site: Site) -> int:
-    """Pool seconds within which each of the victim's periodic checks has had its turn."""
+def health_check_period(site: Site, host: str) -> int:
+    """Pool seconds within which each of the host's periodic checks has had its turn."""
     periods = [0]
-    for setting in site.config_of(victim_of(site)).matching(r"STARTD_CRON_\w+_PERIOD"):
+    for setting in site.config_of(host).matching(r"STARTD_CRON_\w+_PERIOD"):
         if period := re.fullmatch(r"(\d+) *([smh]?)", setting.value.lower()):
             periods.append(int(period[1]) * {"m": 60, "h": 3600}.get(period[2], 1) + 30)
     return max(period for period in periods if period <= site.spec.check.outage + 30)
 
 
 def drills_for(site: Site, chosen: tuple[str, ...] | None) -> list[Drill]:
-    """The longest come first."""
-    victim = victim_of(site)
-    folders = list(dict.fromkeys(execute_folders(site.config_of(victim))))
-
-    def on_execute(fault: Callable[[PoolNode, str], AnyFault]) -> Faults:
-        return lambda _, node: [fault(node, folder) for folder in folders]
-
+    """The longest come first. What depends on an execute node's own config is tried on each kind."""
+    busy = (site.access_point, *site.hosts_running("COLLECTOR"))
+    victim, *others = site.one_of_each_kind(sorted(site.hosts_running("STARTD"), key=busy.count))
     # A tree of forty collectors is one drill.
     programs = {_program(site, d): d for config in site.configs.values() for d in reversed(config.daemons)}
-    daemons = dict.fromkeys(["STARTD", *sorted(programs.values())])
-    first, *restarts = (_restart(site, daemon, victim) for daemon in daemons)
+    shared_port = site.config_of(site.access_point).value("USE_SHARED_PORT").lower() == "true"
+    daemons = dict.fromkeys(["STARTD", *sorted(programs.values()), *["SHARED_PORT"] * shared_port])
+    first, *restarts = (_restart(site, daemon) for daemon in daemons)
     drills = [
         first,
         Drill("partition", "an outage", _partition),
         Drill("dropped-socket", "a running job", _dropped_socket),
+        *_broken_node(site, victim),
+        Drill("revoked-credential", "an outage", _revoked_credential),
+        *restarts,
+    ]
+    drills = [replace(drill, victim=victim) for drill in drills]
+    for host in others:
+        kind = site.spec.hosts[host].kind
+        drills += [replace(d, name=f"{d.name}@{kind}", victim=host) for d in _broken_node(site, host)]
+    for name in chosen or ():
+        if name not in (known := [drill.name for drill in drills]):
+            raise unknown("drill", name, known)
+    return [d for d in drills if chosen is None or {d.name, d.name.partition("@")[0]}.intersection(chosen)]
+
+
+def _broken_node(site: Site, host: str) -> list[Drill]:
+    folders = dict.fromkeys(execute_folders(site.config_of(host)))
+
+    def on_execute(fault: Callable[[PoolNode, str], AnyFault]) -> Faults:
+        return lambda _, node: [fault(node, folder) for folder in folders]
+
+    return [
         Drill("missing-user", "new jobs", _missing_user, HOLD),
         Drill("unwritable-execute", "new jobs", on_execute(faults.UnwritableDirectory), HEALTH),
         Drill("full-execute", "new jobs", on_execute(faults.FullDisk), HEALTH),
         Drill("black-hole-node", "new jobs", lambda _, node: [faults.BrokenExec(node)], "retry-elsewhere"),
-        Drill("revoked-credential", "an outage", _revoked_credential),
         *([Drill("controller-outage", "new jobs", _controller_outage, HOLD)] if site.spec.domain else []),
-        *restarts,
     ]
-    known = {drill.name: drill for drill in drills}
-    for name in chosen or ():
-        if name not in known:
-            raise unknown("drill", name, known)
-    return [drill for drill in drills if chosen is None or drill.name in chosen]
 
 
 def _program(site: Site, daemon: str) -> str:
-    return site.config_of(site.hosts_running(daemon)[0]).value(daemon).rpartition("/")[2] or daemon
+    host = next(iter(site.hosts_running(daemon)), site.access_point)
+    return site.config_of(host).value(daemon).rpartition("/")[2] or daemon
 
 
-def _restart(site: Site, daemon: str, victim: str) -> Drill:
-    """By choice on the access point, which holds the most state, or else where the job is."""
-    hosts = site.hosts_running(daemon)
-    preferred = [victim] if daemon == "STARTD" else [site.hosts_running("SCHEDD")[0], victim]
-    host = next((name for name in preferred if name in hosts), hosts[0])
+def _restart(site: Site, daemon: str) -> Drill:
     program = _program(site, daemon)
 
-    def kill(pool: Pool, _: PoolNode) -> list[AnyFault]:
-        if not pool[host].pids(program):
-            raise Unsupported(f"no process on {host} is named {program}")
-        return [faults.KilledDaemon(pool[host], program)]
+    def kill(pool: Pool, victim: PoolNode) -> list[AnyFault]:
+        """By choice on the access point, which holds the most state, or else where the job is."""
+        preferred = [victim] if daemon == "STARTD" else [pool[site.access_point], victim]
+        for node in [*preferred, *(pool[host] for host in site.hosts_running(daemon))]:
+            if node.pids(program):
+                return [faults.KilledDaemon(node, program)]
+        raise NotApplicable(f"no process is named {program}")
 
     return Drill(f"restart-{daemon.lower().replace('_', '-')}", "a running job", kill)
 
 
 def _apart(pool: Pool, node: PoolNode, other: str) -> PoolNode:
     if pool[other] is node:
-        raise Unsupported(f"{node} is the only execute node, and has another role that this would hit")
+        raise NotApplicable(f"{node} has another role, which this would hit too")
     return pool[other]
 
 
@@ -107,7 +119,7 @@ def _missing_user(pool: Pool, node: PoolNode) -> list[AnyFault]:
 def _controller_outage(pool: Pool, node: PoolNode) -> list[AnyFault]:
     _apart(pool, node, "ap")
     if not node.member:
-        raise Unsupported(f"{node} is no member of the domain")
+        raise NotApplicable(f"{node} is no member of the domain")
     return [faults.DomainControllerOutage(pool["dc1"])]
 
 
@@ -126,7 +138,7 @@ def _revoked_credential(pool: Pool, node: PoolNode) -> list[AnyFault]:
     hidden = ["env", "_CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=/nowhere", "_CONDOR_SEC_TOKEN_DIRECTORY=/nowhere"]
     hidden += ["_CONDOR_SEC_PASSWORD_FILE=/nowhere", "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE=/nowhere"]
     hidden += ["_CONDOR_AUTH_SSL_CLIENT_KEYFILE=", "_CONDOR_AUTH_SSL_CLIENT_CERTFILE="]
-    if node.succeeds([*hidden, *PING]):
-        raise Unsupported(f"{node} needs no credential to join")
+    if node.succeeds([*hidden, *ping(node)]):
+        raise NotApplicable(f"{node} needs no credential to join")
     only_token = node.credential_files == [node.token_path]
     return [(faults.RevokedToken if only_token else faults.LostCredentials)(node)]

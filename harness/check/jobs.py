@@ -1,5 +1,6 @@
 """The jobs that a check submits."""
 
+from harness.jobs.description import with_usual
 from harness.jobs.job import Job
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
@@ -10,13 +11,14 @@ SHORT = f"sleep 10; echo {RESULT}"
 UNTIL_TOLD = f"until [ -e /home/go ]; do sleep 5; done; echo {RESULT}"
 
 
-def commands(script: str, node: PoolNode | None) -> dict[str, object]:
+def commands(pool: Pool, script: str, node: PoolNode) -> dict[str, object]:
     """The job runs only on that node, until `unpin`. Nothing here eases the site's policy."""
     pin = {
-        "+ChaosNode": f'"{node.hostname}"' if node else "undefined",
+        "+ChaosNode": f'"{node.machine}"',
         "requirements": "MY.ChaosNode =?= undefined || TARGET.Machine == MY.ChaosNode",
     }
-    return {"executable": "/bin/sh", "transfer_executable": False, "arguments": ["-c", script], **pin}
+    program = {"executable": "/bin/sh", "transfer_executable": False, "arguments": ["-c", script]}
+    return with_usual(pool.spec.node[pool.spec.hosts[node.name].kind].submit, {**program, **pin})
 
 
 def submitter(pool: Pool) -> str:

@@ -8,6 +8,7 @@ from containers.node import Node
 from harness.check.findings import Finding
 from harness.jobs.queue import ask_for_ads
 from harness.pools.pool import Pool
+from harness.sites.config import NodeConfig
 from harness.sites.description import OUTSIDER
 from harness.sites.site import Site
 
@@ -31,18 +32,25 @@ _FALLS_BACK_TO = {"ADVERTISE_STARTD": "DAEMON", "ADVERTISE_SCHEDD": "DAEMON", "D
 
 def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
     outsider, tried = pool[OUTSIDER], set()
-    for ad in ask_for_ads(pool["cm"], "condor_status", "-any", "-attributes", "MyType,MyAddress"):
-        address = re.match(r"<([\d.]+):(\d+)", ad.get("MyAddress", ""))
-        host = next((name for name in site.spec.hosts if address and pool[name].address == address[1]), None)
-        if not (address and host and ad["MyType"] in LEVELS):
+    hosts = {pool[name].machine.lower(): name for name in site.spec.hosts}
+    for ad in ask_for_ads(pool["cm"], "condor_status", "-any", "-attributes", "MyType,Machine,MyAddress"):
+        if ad["MyType"] not in LEVELS or not (host := hosts.get(ad.get("Machine", "").lower())):
             continue
         config, (daemon, levels) = site.config_of(host), LEVELS[ad["MyType"]]
         if (config.kind, daemon) in tried:
             continue
         tried.add((config.kind, daemon))
-        if outsider.reach([address[1]], [int(address[2])]) != {"open"}:
+        # Straight to the host, whatever broker or forwarder it names.
+        port = int(re.findall(r":(\d+)", ad["MyAddress"])[0])
+        socket = "".join(f"?{name}" for name in re.findall(r"[?&](sock=[\w.-]+)", ad["MyAddress"])[:1])
+        answer = outsider.reach([pool[host].address], [port])
+        if answer == {"refused"} and ad["MyAddress"].startswith("<127."):
+            continue
+        if answer != {"open"}:
             raise HarnessError(f"The outsider cannot reach {host}, so a refusal would prove nothing.")
-        granted = {method: _granted(outsider, method, ad["MyAddress"], levels) for method in METHODS}
+        ping = ["condor_ping", "-table", "-address", f"<{pool[host].address}:{port}{socket}>"]
+        claim = _trusted_identity(config, daemon)
+        granted = {method: _granted(outsider, [method, claim, *ping], levels) for method in METHODS}
         for level in levels:
             if ways := [how for m, how in METHODS.items() if level in granted[m] and (m, level) != _HARMLESS]:
                 knob = level
@@ -60,10 +68,14 @@ def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
         raise HarnessError("The collector names no daemon for the outsider to try.")
 
 
-def _granted(outsider: Node, method: str, address: str, levels: tuple[str, ...]) -> set[str]:
-    result = outsider.run(
-        ["try-unauthorized", method, "condor_ping", "-table", "-address", address, *levels], check=False
-    )
+def _trusted_identity(config: NodeConfig, daemon: str) -> str:
+    """Whom the outsider claims to be, where claiming is enough."""
+    user, domain = re.findall(r"([^\s,@/]+)@([^\s,/]+)", f"{config.value('ALLOW_DAEMON', daemon)} *@*")[0]
+    return f"{user.replace('*', 'condor')}@{domain.replace('*', config.value('UID_DOMAIN'))}"
+
+
+def _granted(outsider: Node, attempt: list[str], levels: tuple[str, ...]) -> set[str]:
+    result = outsider.run(["try-unauthorized", *attempt, *levels], check=False)
     rows = {row[0]: row for row in map(str.split, result.stdout.splitlines()) if row}
     if not set(levels) <= rows.keys():
         raise HarnessError(f"condor_ping gave the outsider no verdict:\n{result.stdout}{result.stderr}")

@@ -41,7 +41,7 @@ def rejected(
         requirement = config.setting(knob := f"SUBMIT_REQUIREMENT_{name}", "SCHEDD")
         reasons = re.findall(r'"([^"]{4,})"', config.value(f"{knob}_REASON", "SCHEDD"))
         if requirement and any(text in says for text in (f"equirement {name} ", *reasons)):
-            clauses = _false_clauses(node, requirement.value, job_ad, "") or [requirement.value]
+            clauses = false_clauses(node, requirement.value, job_ad, "") or [requirement.value]
             message = f"{says}\n{knob} refuses the test job. This is not true of it:\n  {_listed(clauses)}"
             remedy = job_remedy(clauses, job_ad, machine_ad="")
             return Finding("job-refused", knob, message, remedy, config.place(requirement), blocking=True)
@@ -52,11 +52,11 @@ def rejected(
 def unmatched(pool: Pool, job: Job, access_point: Node, node: PoolNode, config: NodeConfig) -> Finding | None:
     """For a job that stays idle. None if a slot of the node and the job do accept each other."""
     job_ad = access_point.run(["condor_q", "-allusers", "-long", job.id]).stdout
-    query = ["condor_status", "-long", "-constraint", f'Machine == "{node.hostname}"']
+    query = ["condor_status", "-long", "-constraint", f'Machine == "{node.machine}"']
     verdicts = [
         (
-            _false_clauses(node, "START", slot, job_ad),
-            _false_clauses(node, "Requirements", job_ad, slot),
+            false_clauses(node, "START", slot, job_ad),
+            false_clauses(node, "Requirements", job_ad, slot),
             slot,
         )
         for slot in filter(str.strip, pool["cm"].run(query).stdout.split("\n\n")[:32])
@@ -73,7 +73,7 @@ def unmatched(pool: Pool, job: Job, access_point: Node, node: PoolNode, config: 
     if by_job:
         message = f"The test job's Requirements refuse {node}. This is not true:\n  {_listed(by_job)}"
         remedy = (
-            "Ask for less under [job] in pool.toml, or give the node what it lacks under `override`. "
+            "Ask for less under [job], or give the node what it lacks with `override` or `disk_mb`. "
             "APPEND_REQUIREMENTS and job transforms add to a job's Requirements."
         )
         return Finding("job-refused", "Requirements", message, remedy, blocking=True)
@@ -102,14 +102,16 @@ def job_remedy(clauses: list[str], job_ad: str, machine_ad: str) -> str:
     machine_side = "If a script or the hardware provides it, use `files` or `override` under the node."
     if not lines:
         return f"That is about the machine, not the job. {machine_side}"
-    return "\n  ".join(["Under [job] in pool.toml, put", *lines]) + f"\n{machine_side}" * bool(machine_ad)
+    return "\n  ".join(
+        ["Under [job] in pool.toml (or under the node, if only its kind asks), put", *lines]
+    ) + f"\n{machine_side}" * bool(machine_ad)
 
 
 def _names(ad: str) -> set[str]:
     return {name.lower() for name in re.findall(r"^\w+", ad, re.MULTILINE)}
 
 
-def _false_clauses(node: Node, expression: str, my: str, target: str) -> list[str]:
+def false_clauses(node: Node, expression: str, my: str, target: str) -> list[str]:
     request = json.dumps({"expression": expression, "my": my, "target": target})
     return list(json.loads(node.run(["false_clauses.py"], stdin=request).stdout))
 

@@ -56,7 +56,7 @@ def print_report(console: Console, checks: Sequence[Check]) -> None:
         show(f"\n{first}{_only(versions, checks)}", COLOURS.get(finding.severity, ""))
         show(rest)
     for check in checks:
-        for step in (step for step in check.steps if step.outcome == "error"):
+        for step in (step for step in check.steps if step.outcome in ("error", "unsupported")):
             show(f"\n{step.name} on {check.version}: the harness could not do its part", "red")
             show(indent(step.summary, "    "))
     if "drills" in checks[0].stages and (idle := idle_acceptances(checks)):

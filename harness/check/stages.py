@@ -10,7 +10,7 @@ from containers.concurrency import attempt, in_parallel, raise_together
 from containers.engine import engine_cores
 from containers.errors import HarnessError, InvalidInput, StartFailed, Unsupported
 from harness.check.baseline import baseline, start_failure
-from harness.check.drills import Drill, drills_for
+from harness.check.drills import Drill, NotApplicable, drills_for
 from harness.check.findings import Finding, Step, with_accepted
 from harness.check.lint import lint
 from harness.check.trial import Trial
@@ -97,14 +97,17 @@ class Check:
         pool = Pool(**{**self._arguments, "outsider": not drill})
         self._pools.append(pool)
         error: Exception | None = None
+        steps: list[Step] = []
         try:
             try:
                 with self._starting:
                     pool.start()
-                steps = [Trial(drill, pool, self.site).run()] if drill else list(baseline(pool, self.site))
+                # The steps that were finished are kept if a later one raises.
+                steps.extend([Trial(drill, pool, self.site).run()] if drill else baseline(pool, self.site))
                 pool.confirm_verdict(None)
-            except (HarnessError, Unsupported, ExpectationFailed) as raised:
-                steps = [_cut_short(drill, error := raised)]
+            except (HarnessError, Unsupported, NotApplicable, ExpectationFailed) as raised:
+                name = drill.name if drill else "the rest" if steps else "pool starts"
+                steps = [*(() if drill else steps), _cut_short(name, error := raised)]
             for step in steps:
                 step.findings = with_accepted(step.findings, self.site.spec.check.accept)
                 result = self._result("drills" if drill else "baseline", step)
@@ -133,13 +136,14 @@ class Check:
         )
 
 
-def _cut_short(drill: Drill | None, error: Exception) -> Step:
-    name = drill.name if drill else "pool starts"
-    if isinstance(error, InvalidInput) and not drill:
-        raise error
+def _cut_short(name: str, error: Exception) -> Step:
     # Once the baseline has started, a pool that does not is no verdict on the site.
-    if isinstance(error, StartFailed) and not drill:
+    if name == "pool starts" and isinstance(error, StartFailed):
         return start_failure(error)
+    if name == "pool starts" and isinstance(error, InvalidInput):
+        raise error
     if isinstance(error, ExpectationFailed):
         return Step(name, [Finding(name, "start", str(error), "Correct what the logs name.")])
+    if isinstance(error, NotApplicable):
+        return Step(name, [], str(error), "not run")
     return Step(name, [], str(error), "unsupported" if isinstance(error, Unsupported) else "error")

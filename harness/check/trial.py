@@ -1,5 +1,6 @@
 """One drill on one pool: jobs meet the fault, it is healed, and the pool must recover."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime
@@ -9,10 +10,11 @@ from containers.errors import CommandFailed
 from harness.check import jobs
 from harness.check.baseline import patience
 from harness.check.costs import Costs, History, attempts, hit_reconnect_bug
-from harness.check.drills import Drill, health_check_period, victim_of
+from harness.check.drills import Drill, health_check_period
 from harness.check.findings import Finding, Step
+from harness.check.refusal import false_clauses
 from harness.jobs.job import Job
-from harness.jobs.queue import QueryFailed
+from harness.jobs.queue import QueryFailed, ask
 from harness.pools.pool import Pool
 from harness.record import explain
 from harness.scenarios import FOLDER
@@ -21,6 +23,8 @@ from harness.sites.site import Site
 from harness.vocabulary import Event
 
 NEW_JOBS = 2
+MAX_RELEASES = 3
+TRY_COUNTS = ("JobRunCount", "NumHolds", "NumJobStarts", "NumJobMatches", "NumShadowStarts", "NumSystemHolds")
 NOISE = (Event.IMAGE_SIZE, Event.FILE_TRANSFER)
 # Pool seconds for which a one-shot fault is left to work before the job may finish.
 BRIEF = 60
@@ -35,15 +39,16 @@ class Trial:
     def __init__(self, drill: Drill, pool: Pool, site: Site) -> None:
         self._drill, self._pool, self._site = drill, pool, site
         self._limits = site.spec.check.limits
-        self._victim = pool[victim_of(site)]
+        self._victim = pool[drill.victim]
         self._jobs: list[Job] = []
-        self._missing = ""
+        self._missing = self._endless_release = ""
+        self._releases: Counter[Job] = Counter()
 
     def run(self) -> Step:
         pool, drill = self._pool, self._drill
         faults = drill.faults(pool, self._victim)
         if drill.meets != "new jobs":
-            self._jobs = [pool.submit(None, **jobs.commands(jobs.UNTIL_TOLD, self._victim))]
+            self._jobs = [pool.submit(None, **jobs.commands(pool, jobs.UNTIL_TOLD, self._victim))]
             self._jobs[0].expect_events(Event.EXECUTE, within=patience(self._site))
             jobs.unpin(pool, self._jobs)
         daemons = self._running_daemons()
@@ -52,9 +57,10 @@ class Trial:
                 active.enter_context(pool.inject(fault))
             if drill.meets == "new jobs":
                 # Otherwise the verdict would depend on where in its period a health check happens to be.
-                pool.watch(health_check_period(self._site))
-                self._jobs = pool.submit_many(NEW_JOBS, None, **jobs.commands(jobs.SHORT, self._victim))
+                pool.watch(health_check_period(self._site, drill.victim))
+                self._jobs = pool.submit_many(NEW_JOBS, None, **jobs.commands(pool, jobs.SHORT, self._victim))
                 self._watch_attempts()
+                self._endless_release = self._find_endless_release()
             else:
                 pool.watch(self._site.spec.check.outage if drill.meets == "an outage" else BRIEF)
         recovery = self._recover(daemons)
@@ -77,6 +83,33 @@ class Trial:
         while tries() != seen and max(seen := tries()) <= self._limits.attempts and not ended():
             self._pool.watch(patience(self._site), until=lambda: tries() != seen or ended())
 
+    def _find_endless_release(self) -> str:
+        """The knob that would release a held job in the end, however often it had been tried."""
+        config, access_point = self._site.config_of(self._site.access_point), self._pool["ap"]
+        if config.matching("SYSTEM_MAX_RELEASES"):
+            return ""
+        for job in filter(_is_held, self._jobs):
+            ad = ask(access_point, "condor_q", "-allusers", "-long", job.id).strip()
+            worn = "\n".join([ad, "EnteredCurrentStatus = 0", *(f"{name} = 1000" for name in TRY_COUNTS)])
+            for setting in config.matching(r"SYSTEM_PERIODIC_RELEASE(?!_NAMES)\w*"):
+                if (
+                    setting.value
+                    and setting.parses
+                    and not false_clauses(access_point, setting.value, worn, "")
+                ):
+                    return setting.name
+        return ""
+
+    def _is_done_with(self, job: Job) -> bool:
+        """A hold asks for a person, who releases the job once the fault is mended, and soon gives up."""
+        if not _is_held(job):
+            return jobs.has_ended(job)
+        if self._releases[job] == MAX_RELEASES:
+            return True
+        self._releases[job] += 1
+        self._pool["ap"].run(["condor_release", job.id], jobs.submitter(self._pool), check=False)
+        return False
+
     def _recover(self, daemons: set[str]) -> float | None:
         """Pool seconds until the jobs had ended, the daemons were back and a new job began on the victim."""
         pool, healed = self._pool, self._pool.timeline.now()
@@ -94,36 +127,33 @@ class Trial:
         if not reached("the schedd did not answer", lambda: pool["ap"].succeeds(["condor_q", "-totals"])):
             return None
         jobs.unpin(pool, self._jobs)
-        # A hold is the site asking for a person, who would release the job once the fault is mended.
-        pool["ap"].run(["condor_release", "-all"], jobs.submitter(pool), check=False)
         if not (
-            reached("its jobs had not ended", lambda: all(map(jobs.has_ended, self._jobs)))
+            reached("its jobs had not ended", lambda: all([*map(self._is_done_with, self._jobs)]))
             and reached("a daemon was still down", lambda: daemons <= self._running_daemons())
             and reached(f"{self._victim} was not in the collector", self._victim_is_listed)
         ):
             return None
-        self._jobs.append(fresh := pool.submit(None, **jobs.commands(f"echo {jobs.RESULT}", self._victim)))
+        self._jobs.append(
+            fresh := pool.submit(None, **jobs.commands(pool, f"echo {jobs.RESULT}", self._victim))
+        )
         if not reached(f"no new job had run on {self._victim}", lambda: jobs.has_ended(fresh)):
             return None
         return _seconds(healed, fresh.events[-1].time)
 
     def _running_daemons(self) -> set[str]:
-        """Those that the drill can have killed, by their program."""
-        hosts = {
-            self._victim.name,
-            *(self._site.hosts_running(d)[0] for d in ("COLLECTOR", "NEGOTIATOR", "SCHEDD")),
-        }
+        """The children of each master that a drill can hit. HAD may move a negotiator to another host."""
+        kinds = self._site.one_of_each_kind(self._site.spec.hosts)
         listing = "ps -o comm= --ppid $(pgrep -d, -x condor_master)"
         return {
-            f"{host} {name}"
-            for host in hosts
+            name if name == "condor_negotiat" else f"{name} on {host}"
+            for host in {self._victim.name, *kinds, *self._site.hosts_running("NEGOTIATOR")}
             for name in self._pool[host].run(listing, check=False).stdout.split()
-            if name != "condor_preen"
+            if name.startswith("condor_") and name != "condor_preen"
         }
 
     def _victim_is_listed(self) -> bool:
         with suppress(QueryFailed):
-            return bool(self._pool.slots(f'Machine == "{self._victim.hostname}"'))
+            return bool(self._pool.slots(f'Machine == "{self._victim.machine}"'))
         return False
 
     def _findings(self, costs: Costs) -> Iterator[Finding]:
@@ -131,6 +161,13 @@ class Trial:
         if known_bug:
             remedy = "None is needed in config. Jobs that use no file transfer are not hit."
             yield Finding("htcondor-bug", "reconnect", RECONNECT_BUG, remedy, severity="warning")
+        if knob := self._endless_release:
+            config = self._site.config_of(self._site.access_point)
+            message = f"The job is held, but {knob} would release it again and again."
+            remedy = "Bound it, as with && NumHolds < 5."
+            yield Finding(
+                drill.name, "attempts", message, remedy, config.place(config.setting(knob, "SCHEDD"))
+            )
         for limit, message in costs.breaches(self._limits):
             if known_bug and limit == "reruns" and costs.reruns - 1 <= (self._limits.reruns or 0):
                 continue
@@ -149,6 +186,11 @@ class Trial:
             with suppress(QueryFailed):
                 story += f"\n{explain.job_state(worst.ad)}"
             yield Finding(drill.name, limit, f"{message}\n{story}", remedy)
+
+
+def _is_held(job: Job) -> bool:
+    changes = (Event.JOB_HELD, Event.JOB_RELEASED, Event.JOB_ABORTED)
+    return [event.type for event in job.events if event.type in changes][-1:] == [Event.JOB_HELD]
 
 
 def _is_lost(job: Job) -> bool:

@@ -55,8 +55,7 @@ def _show_progress(check: Check, step: Step) -> None:
 
 def _status(checks: list[Check]) -> Status:
     outcomes = {step.outcome for check in checks for step in check.steps}
-    baselines = {step.outcome for check in checks for step in check.stages.get("baseline", ())}
-    drills = {step.outcome for check in checks for step in check.stages.get("drills", ())}
-    if "error" in outcomes or "unsupported" in baselines or drills == {"unsupported"}:
+    # A step that this machine cannot run must not look like one that the site passed.
+    if outcomes & {"error", "unsupported"}:
         return Status.HARNESS_FAILED
     return Status.POOL_MISBEHAVED if "failed" in outcomes else Status.OK

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from containers.condor.node import CondorNode
 from containers.errors import InvalidInput
 from containers.node import Node
 from harness.errors import ExpectationFailed
@@ -53,8 +54,9 @@ class Job:
     def node(self) -> Node | None:
         """Where the job last began to execute, if it has."""
         starts = [event for event in self.events if event.type is Event.EXECUTE]
-        host = starts[-1].ad["ExecuteHost"] if starts else ""
-        return next((n for n in self._monitor.nodes.values() if host.startswith(f"<{n.address}:")), None)
+        machine = starts[-1].ad.get("SlotName", "").rpartition("@")[2].lower() if starts else None
+        nodes = (node for node in self._monitor.nodes.values() if isinstance(node, CondorNode))
+        return next((node for node in nodes if node.machine.lower() == machine), None)
 
     @property
     def stdout(self) -> str:

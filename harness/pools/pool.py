@@ -201,4 +201,4 @@ class Pool:
     def _submitter(self) -> Submitter:
         if not self._submitters:
             raise HarnessError("The pool is not running: use it inside its `with` block.")
-        return next(iter(self._submitters.values()))
+        return self._submitters[min(self._submitters, key=lambda node: node.name != "ap")]

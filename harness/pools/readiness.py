@@ -15,6 +15,8 @@ from harness.vocabulary import Ad
 # Counted from the last daemon that appeared, so that it suits pools of any size.
 STALL_SECONDS = 40
 CHECKUP_SECONDS = 2
+# HAD elects a negotiator after two of its intervals, which grow with its timeout.
+ELECTION_SECONDS = 180
 
 # A master takes 5 s over its first update, and no match depends on it.
 AD_TYPES = {"NEGOTIATOR": "Negotiator", "SCHEDD": "Scheduler", "STARTD": "Machine"}
@@ -50,27 +52,27 @@ def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode]
             last_checkup = now
             in_parallel(CondorNode.check_daemons_started, {*managers, *(node for node, _ in missing)})
             refusals = "".join(map(_refusals, managers))
-            if refusals or now - last_progress > STALL_SECONDS:
+            electing = all("HAD" in node.daemons and daemon == "NEGOTIATOR" for node, daemon in missing)
+            if refusals or now - last_progress > (ELECTION_SECONDS if electing else STALL_SECONDS):
                 raise _not_joined(missing, refusals or failure)
         awaited = missing
     in_parallel(CondorNode.check_daemons_started, nodes)
 
 
 def _advertised(managers: Sequence[CondorNode]) -> dict[tuple[str, str], list[Ad]]:
-    """The collectors' ads by their type and address."""
-    query = ("condor_status", "-any", "-attributes", "MyType,Name,MyAddress,CondorVersion,TotalSlots")
+    """The collectors' ads by their type and machine."""
+    query = ("condor_status", "-any", "-attributes", "MyType,Name,Machine,CondorVersion,TotalSlots")
     once_each = {(ad["MyType"], ad.get("Name")): ad for node in managers for ad in ask_for_ads(node, *query)}
     ads: dict[tuple[str, str], list[Ad]] = {}
     for ad in once_each.values():
-        address = ad.get("MyAddress", "").lstrip("<").partition(":")[0]
-        ads.setdefault((ad["MyType"], address), []).append(ad)
+        ads.setdefault((ad["MyType"], ad.get("Machine", "").lower()), []).append(ad)
     return ads
 
 
 def _has_joined(
     node: CondorNode, daemon: str, ads: Mapping[tuple[str, str], list[Ad]], spec: PoolSpec
 ) -> bool:
-    own = ads.get((AD_TYPES[daemon], node.address))
+    own = ads.get((AD_TYPES[daemon], node.machine.lower()))
     if not own or len(own) < own[0].get("TotalSlots", 1):
         return False
     node.version = own[0]["CondorVersion"].split()[1]

@@ -76,8 +76,8 @@ class NodeConfig:
 
     @cached_property
     def settings(self) -> list[Setting]:
-        """Those that the site's own files make, for any daemon."""
-        views = self.survey.get("views", {}).values()
+        """Those that the site's own files make, for any daemon, even if pool.toml overrides them."""
+        views = self.survey.get("own", {}).values()
         everything = (Setting(name, **setting) for view in views for name, setting in view.items())
         return list(dict.fromkeys(setting for setting in everything if setting.file in self.files))
 
@@ -88,6 +88,10 @@ class NodeConfig:
                 if name in view:
                     return Setting(name, **view[name])
         return None
+
+    def defines(self, knob: str) -> bool:
+        """For any daemon."""
+        return any(self.setting(knob, daemon) for daemon in (*self.survey["views"], "SHADOW", "STARTER"))
 
     def value(self, knob: str, daemon: str = "MASTER") -> str:
         return setting.value if (setting := self.setting(knob, daemon)) else ""
@@ -111,9 +115,9 @@ class NodeConfig:
 
     def search(self, pattern: str) -> Iterator[tuple[Place, re.Match[str]]]:
         """In the files that HTCondor reads, but not in comments."""
-        for path in dict.fromkeys(
-            [*self.survey.get("sources", ()), *(e["file"] for e in self.survey["errors"])]
-        ):
+        included = (setting.file for setting in self.settings)
+        rejected = (error["file"] for error in self.survey["errors"])
+        for path in dict.fromkeys([*self.survey.get("sources", ()), *included, *rejected]):
             for number, line in enumerate(self.files[path].lines if path in self.files else (), start=1):
                 if (match := re.search(pattern, line)) and not line.lstrip().startswith("#"):
                     yield Place(self.files[path].source, number), match

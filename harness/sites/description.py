@@ -57,6 +57,7 @@ def _as_list(value: object) -> object:
 
 
 Hostname = Annotated[str, AfterValidator(_hostname)]
+SubmitCommands = dict[str, str | StrictInt | StrictBool | list[str]]
 Count = Annotated[StrictInt, Field(ge=0)]
 Seconds = Annotated[StrictInt, Field(ge=1, le=86_400)]
 
@@ -76,6 +77,8 @@ class NodeKind(Table):
         Field(default_factory=dict)
     )
     token_identity: str | None = None
+    submit: SubmitCommands = Field(default_factory=dict)
+    """What a check's job needs on this kind, besides [job]."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -90,14 +93,14 @@ class TestJob(Table):
     __test__ = False
 
     user: str | None = None
-    submit: dict[str, str | StrictInt | StrictBool | list[str]] = Field(default_factory=dict)
+    submit: SubmitCommands = Field(default_factory=dict)
 
 
 class Limits(Table):
     """What a drill may cost. None is no limit."""
 
     lost: Count = 0
-    attempts: Annotated[StrictInt, Field(ge=1, le=1000)] = 10
+    attempts: Annotated[StrictInt, Field(ge=1, le=1000)] = 20
     reruns: Count | None = None
     held: Count | None = None
     # A job whose startd died waits out its lease, which is 2400 s by default.

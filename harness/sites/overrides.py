@@ -30,6 +30,12 @@ def overrides(spec: PoolSpec, config: NodeConfig) -> list[Override]:
         wanted.pop("RUNBENCHMARKS", None)
     if not config.value("HISTORY", "SCHEDD"):
         wanted["HISTORY"] = ("$(SPOOL)/history", "finished jobs are read from it")
+    for setting in config.settings:
+        # HTCondor lets no config set these.
+        if (
+            raw := re.sub(r"(?i)\$\(DETECTED_(PHYSICAL_)?CPUS(_LIMIT)?\)", "$(DETECTED_CORES)", setting.raw)
+        ) != setting.raw and "\n" not in raw:
+            wanted[setting.name] = (raw, "the same hardware on every machine that runs the test")
     if config.value("ENABLE_IPV6").lower() == "true":
         wanted["ENABLE_IPV6"] = ("auto", "the pool's network has no IPv6")
     if spec.timers == "quick":

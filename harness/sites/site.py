@@ -1,7 +1,7 @@
 """A site as surveyed: all that its pool will be given, and how that departs from production."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from harness.pools.spec import PoolSpec
@@ -32,6 +32,18 @@ class Site:
     def hosts_running(self, daemon: str) -> list[str]:
         return [host for host in self.spec.hosts if daemon in self.config_of(host).daemons]
 
+    @property
+    def access_point(self) -> str:
+        """The one that `pool.submit` uses."""
+        return min(self.hosts_running("SCHEDD"), key=lambda host: host != "ap")
+
+    def one_of_each_kind(self, hosts: Iterable[str]) -> list[str]:
+        """The first."""
+        firsts: dict[str, str] = {}
+        for host in hosts:
+            firsts.setdefault(self.spec.hosts[host].kind, host)
+        return list(firsts.values())
+
     @cached_property
     def addressing(self) -> Addressing:
         return plan_addresses(self.spec, self.configs)
@@ -60,7 +72,12 @@ class Site:
         users = f"all: the account{'s' * (len(self.spec.all_users) > 1)} {', '.join(self.spec.all_users)}"
         return {
             "Overridden knobs": _by_kinds(knobs),
-            "Stubs and stand-ins": [users, *_by_kinds(stubs), *shared],
+            "Stubs and stand-ins": [
+                users,
+                f"all: disks of {self.spec.disk_mb} MB (disk_mb)",
+                *_by_kinds(stubs),
+                *shared,
+            ],
             "Assumed": self.addressing.assumptions,
             "Not tested": list(NOT_TESTED),
         }

@@ -36,7 +36,7 @@ def survey(spec: PoolSpec) -> dict[str, NodeConfig]:
         kind: ensure_image(htcondor_recipe(spec.version_of(host.name))) for kind, host in samples.items()
     }
     keys = {
-        kind: (images[kind], host.hostnames, spec.node[kind].keep_packaged, *files[kind].items())
+        kind: (images[kind], host.hostnames, spec.node[kind].model_dump_json(), *files[kind].items())
         for kind, host in samples.items()
     }
     with _surveying:
@@ -48,7 +48,8 @@ def survey(spec: PoolSpec) -> dict[str, NodeConfig]:
             def examine(host: Host) -> None:
                 node = network.nodes[host.name].start()
                 install_files(node, files[host.kind], spec.node[host.kind].keep_packaged)
-                _surveys[keys[host.kind]] = json.loads(node.run(["survey_config.py"]).stdout)
+                overrides = json.dumps(spec.node[host.kind].override)
+                _surveys[keys[host.kind]] = json.loads(node.run(["survey_config.py"], stdin=overrides).stdout)
 
             try:
                 network.create()

@@ -17,6 +17,9 @@ ETC = "/etc/condor"
 MAIN_FILES = ("condor_config", "condor_config.local")
 # The site's real secrets are never read. The pool gets throwaway ones.
 SKIPPED_FOLDERS = ("passwords.d", "tokens.d", ".git", ".hg", ".svn")
+_SECRET = re.compile(
+    r"(?i)POOL|.*(passw(or)?d|secret|token)([._-]?file)?|.*key[^/]*\.pem|.*\.(key|keytab|p12)"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,14 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
     try:
         for number, (place, source) in enumerate(placed):
             for path in _walk(source, allowed=(folder.resolve(), source.parent.resolve() / source.name)):
+                is_stub = number >= len(kind.config)
+                if (
+                    not is_stub
+                    and place == ETC
+                    and path.parent.name != "config.d"
+                    and _SECRET.fullmatch(path.name)
+                ):
+                    continue
                 size += path.stat().st_size
                 if len(files) >= MAX_FILES or size > MAX_MEGABYTES << 20:
                     raise InvalidInput(
@@ -51,7 +62,7 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
                     )
                 content = path.read_bytes()
                 # A stub is there to be run, and Git on Windows loses its mode.
-                runs = path.stat().st_mode & 0o100 or (number >= len(kind.config) and content[:2] == b"#!")
+                runs = path.stat().st_mode & 0o100 or (is_stub and content[:2] == b"#!")
                 target = os.path.normpath(Path(place, path.relative_to(source)))
                 files[target] = SiteFile(path, File(content, 0o755 if runs else 0o644))
     except OSError as error:

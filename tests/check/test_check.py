@@ -21,7 +21,7 @@ def rows(report):
 def test_the_good_example_passes_every_stage(condor_chaos, htcondor_version):
     result = condor_chaos("check", EXAMPLES / "site", "--htcondor", htcondor_version)
 
-    assert list(rows(result.stdout).values()) == ["passed"] * 18, result.stdout
+    assert list(rows(result.stdout).values()) == ["passed"] * 19, result.stdout
     assert "on ep1 as alice" in result.stdout
     assert "known bug in HTCondor" in result.stdout
     assert "ep: DETECTED_CORES = 24" in result.stdout
@@ -62,9 +62,10 @@ def test_seeded_mistakes_that_only_a_running_pool_shows(condor_chaos):
             "NUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1 = cpus=64",
             r"(?s)error \[start:daemons\].*STARTD.*StartLog",
         ),
+        ("ep", "USER_JOB_WRAPPER = /bin/true", r"ep.conf:4: error \[job-failed:ep\]\n.*none of its output"),
         ("cm", "DENY_ADVERTISE_STARTD = */ep.example.org", r"(?s)error \[start:daemons\].*PERMISSION DENIED"),
     ],
-    ids=["START", "submit requirement", "startd dies", "nodes refused"],
+    ids=["START", "submit requirement", "startd dies", "no output", "nodes refused"],
 )
 def test_a_failed_baseline_names_its_cause_and_no_drill_runs(condor_chaos, write_site, node, config, said):
     write_site(**ROLES | {node: f"{ROLES[node]}\n{config}"})
@@ -96,3 +97,26 @@ def test_a_site_with_a_domain_gets_a_controller_outage(condor_chaos, write_site)
 
     assert "error [controller-outage:attempts]" in result.stdout, result.stdout
     assert "no recovery" not in result.stdout
+
+
+def test_each_kind_is_drilled_and_a_hold_that_is_always_lifted_is_a_loop(condor_chaos, write_site):
+    hold = (EXAMPLES / "site/submit/60-hold-after-failed-starts.conf").read_text()
+    release = "SYSTEM_PERIODIC_RELEASE = time() - EnteredCurrentStatus > 7200"
+    nodes = ROLES | {
+        "ap": f"use ROLE: Submit\n{release}\n{hold}",
+        "gpu": "use ROLE: Execute\nSTART = WantGpu",
+    }
+    only_gpu = {"gpu": 'keep_packaged = true\nsubmit = { "+WantGpu" = true }'}
+    write_site(
+        "UID_DOMAIN = example.org\nSEC_DEFAULT_AUTHENTICATION_METHODS = FS, IDTOKENS, CLAIMTOBE\n"
+        "ALLOW_DAEMON = condor@example.org",
+        extra=only_gpu,
+        **nodes,
+    )
+
+    result = condor_chaos("check", "--drill", "missing-user", "--htcondor", "25.14")
+
+    assert "on ep as alice; on gpu as alice" in result.stdout, result.stdout
+    assert "error [outsider:ALLOW_DAEMON]" in result.stdout
+    assert "ap.conf:6: error [missing-user:attempts]" in result.stdout
+    assert "ap.conf:6: error [missing-user@gpu:attempts]" in result.stdout

@@ -73,13 +73,23 @@ def test_one_fatal_mistake_does_not_hide_the_next(lint):
             "{% if gpu %}\nX = 1\n{% endif %}",
             r"error template-leftover:ep.conf ep.conf:4,error \S+ ep.conf:6",
         ),
+        ("STARTD.LIMIT = 4\nSTART = RequestCpus <= $(LIMIT)\nLOCAL_CONFIG_DIR_EXCLUDE_REGEXP = bak$", ""),
         ("include : /etc/site/absent", "error syntax:ep.conf ep.conf:4"),
         (
             "use POLICY: Desktop\nMAX_STARTD_LOG = 10 Mb\nX = {{1, 2}}\nRANK = 1 $(BONUS:)",
             "",
         ),
     ],
-    ids=["circle", "one daemon's", "comment", "through a macro", "jinja", "include", "clean"],
+    ids=[
+        "circle",
+        "one daemon's",
+        "comment",
+        "through a macro",
+        "jinja",
+        "one daemon's macro",
+        "include",
+        "clean",
+    ],
 )
 def test_other_mistakes(lint, write_site, config, found):
     findings = lint(write_site(**ROLES | {"ep": f"use ROLE: Execute\n{config}"}))
@@ -115,3 +125,14 @@ def test_init_infers_what_it_can_and_overwrites_nothing(condor_chaos, tmp_path):
     assert "2 errors" in condor_chaos("check", "--lint-only").stdout  # The two stubs.
     assert condor_chaos("check", "--init", "my config").returncode == 2
     assert (tmp_path / "pool.toml").read_text() == text
+
+
+def test_an_override_counts_and_a_copy_is_a_backup_only_beside_its_original(lint, write_site, tmp_path):
+    (tmp_path / "more").mkdir()
+    for name in ("50-site.conf", "50-site.conf.20240101", "99-preemption-off", "20-mount_tmp"):
+        (tmp_path / "more" / name).write_text(f"X_{name[:2]} = 1")
+    nodes = ROLES | {"ep": "CONDOR_HOST = production.example.org\nuse ROLE: Execute"}
+    path = write_site(extra={"ep": 'keep_packaged = true\noverride.CONDOR_HOST = "cm.example.org"'}, **nodes)
+    path.write_text(path.read_text().replace('config = "ep.conf"', 'config = ["ep.conf", "more"]'))
+
+    assert lint(path) == {"error backup-file:50-site.conf.20240101 50-site.conf.20240101:1"}

@@ -74,6 +74,8 @@ def test_each_kind_of_source_goes_to_its_place_and_real_secrets_stay_home(tmp_pa
     for name in (
         "etc/config.d/10",
         "etc/passwords.d/POOL",
+        "etc/pool_password",
+        "etc/hostkey.pem",
         "role/10",
         "role/20",
         "condor_config.local",
@@ -152,8 +154,8 @@ def test_each_attempt_that_never_ran_counts_once(story):
     [
         ("0 1 22 24 4 1 5", 0, 60, {}, []),
         ("0 1 5", 1, 60, {}, ["lost"]),
-        ("0 " + "21 4 " * 11, 0, None, {}, ["attempts", "recovery"]),
-        ("0 " + "1 4 " * 11, 0, 60, {}, ["attempts"]),
+        ("0 " + "21 4 " * 21, 0, None, {}, ["attempts", "recovery"]),
+        ("0 " + "1 4 " * 21, 0, 60, {}, ["attempts"]),
         ("0 1 4 12 13 1 5", 1, 60, {"lost": 1, "reruns": 0, "held": 0}, ["reruns", "held"]),
     ],
 )

@@ -12,8 +12,11 @@ from harness.sites.tree import ETC, SiteFile
 # Jinja, ERB and autoconf. `{{1, 2}, {3}}` is a ClassAd list.
 _LEFTOVER = r"\{\{-?\s*[A-Za-z_][^{}]*\}\}|\{%.*?%\}|<%.*?%>|(?<![\w*@])@[A-Z][A-Z_]{2,}@"
 _BACKUP = re.compile(
-    r"(?i).*([._-](bak|backup|orig|old|save[d]?|swp|rej|off|disabled|copy|tmp|dpkg-\w+|ucf-\w+|rpm\w+)"
-    r"([._-]?[\d_.-]*)|~|[ _-]copy(\.\w+)?)"
+    r"(?i).*(\.(bak|backup|orig|old|saved?|swp|rej|off|disabled|dpkg-\w+|ucf-\w+|rpm\w+)[\d_.-]*|~)"
+)
+# These make a backup only of a file that is there too.
+_COPY_MARK = re.compile(
+    r"(?i)[ ._-]+(bak|backup|orig|old|new|copy|tmp|save|\d{4}-?\d\d-?\d\d\w*)|\.\d+$| \(\d\)"
 )
 # Each knob that names a program, and the daemon that runs it.
 _PROGRAMS = {
@@ -74,7 +77,9 @@ def template_leftovers(config: NodeConfig) -> Iterator[Finding]:
 
 def backups(config: NodeConfig) -> Iterator[Finding]:
     for path in config.survey.get("sources", ()):
-        if path in config.files and _BACKUP.fullmatch(name := posixpath.basename(path)):
+        folder, name = posixpath.split(path)
+        originals = {f"{folder}/{name[: m.start()]}{name[m.end() :]}" for m in _COPY_MARK.finditer(name)}
+        if path in config.files and (_BACKUP.fullmatch(name) or originals & config.files.keys()):
             winners = sorted((s for s in config.settings if s.file == path), key=lambda s: s.line)
             remedy = "Move it out of config.d. A new ending does not switch a file off."
             if winners:
@@ -90,11 +95,16 @@ def unread(config: NodeConfig) -> Iterator[Finding]:
     for path, file in config.files.items() if config.is_readable else ():
         folder, name = posixpath.split(path)
         is_config = path == f"{ETC}/condor_config.local" or folder == f"{ETC}/config.d"
-        excluded = re.match(config.value("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP") or "$^", name)
-        if is_config and path not in config.survey["sources"] and not excluded:
+        if is_config and path not in config.survey["sources"] and not _is_passed_over(config, path):
             message = f"HTCondor does not read this file at {path}."
             remedy = "See LOCAL_CONFIG_DIR and LOCAL_CONFIG_FILE, and put it there with `files` in pool.toml."
             yield Finding("unread-file", name, message, remedy, Place(file.source, 1))
+
+
+def _is_passed_over(config: NodeConfig, path: str) -> bool:
+    """In a folder that it reads, HTCondor skips only what LOCAL_CONFIG_DIR_EXCLUDE_REGEXP names."""
+    folders = map(posixpath.normpath, words(config.value("LOCAL_CONFIG_DIR")))
+    return posixpath.dirname(path) in folders or any(setting.file == path for setting in config.settings)
 
 
 def missing(config: NodeConfig) -> Iterator[Finding]:

@@ -58,7 +58,13 @@ def _is_number_or_truth(setting: Setting) -> bool:
 def bad_expressions(config: NodeConfig) -> Iterator[Finding]:
     for setting in _expressions(config):
         has_unit = _SIZES.fullmatch(setting.knob) and re.fullmatch(r"[\d.]+ *[A-Za-z]{1,3}", setting.value)
-        if setting.value and not (setting.parses or has_unit or any(_undefined(config, setting))):
+        # A macro that only one daemon has leaves a gap in what the others read.
+        is_partial = any(not config.setting(macro) for macro in _macros(setting)) and any(
+            other.parses for other in config.settings if other.name == setting.name
+        )
+        if setting.value and not (
+            setting.parses or has_unit or is_partial or any(_undefined(config, setting))
+        ):
             place = config.place(setting)
             others = ", ".join(str(other) for other in config.definitions(setting.name) if other != place)
             message = f"{setting.name} is not a ClassAd expression, so it is ignored or stops its daemon."
@@ -86,7 +92,7 @@ def empty_macros(config: NodeConfig) -> Iterator[Finding]:
     in_expressions = {pair for setting in _expressions(config) for pair in _undefined(config, setting)}
     for setting in config.settings:
         for macro in () if setting.template or _SCRIPTS.fullmatch(setting.knob) else _macros(setting):
-            if not config.setting(macro):
+            if not config.defines(macro):
                 close = difflib.get_close_matches(macro, config.survey["views"]["MASTER"], n=1, cutoff=0.8)
                 yield Finding(
                     "empty-macro",
@@ -109,7 +115,7 @@ def _undefined(config: NodeConfig, setting: Setting) -> Iterator[tuple[str, str]
     for macro in _macros(setting):
         if used := config.setting(macro):
             yield from _undefined(config, used)
-        elif not setting.template and setting.file in config.files:
+        elif not (setting.template or config.defines(macro)) and setting.file in config.files:
             yield setting.name, macro
 
 
