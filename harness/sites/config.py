@@ -100,12 +100,12 @@ class NodeConfig:
         return [setting for setting in self.settings if re.fullmatch(pattern, setting.knob)]
 
     def place(self, setting: Setting | None) -> Place | None:
-        """HTCondor names a statement's last line. An editor wants its first."""
+        """A statement's first line. HTCondor names its last, or the one before if no newline ends it."""
         if not setting or setting.file not in self.files:
             return None
         source = self.files[setting.file].source
         starts = [
-            p.line for p in self.definitions(setting.name) if p.file == source and p.line <= setting.line
+            p.line for p in self.definitions(setting.name) if p.file == source and p.line <= setting.line + 1
         ]
         return Place(source, starts[-1] if starts and not setting.template else setting.line)
 
