@@ -43,7 +43,7 @@ def ensure_image(recipe: Recipe) -> str:
     try:
         with lock.acquire(LOCK_TIMEOUT), engine_errors(f"build the image {recipe}"):
             if not is_present(recipe.tag):
-                _build(recipe, sources or [obtain_base(recipe.suite, report)], report)
+                _build(recipe, sources or [recipe.base_id or obtain_base(recipe.suite, report)], report)
     except Timeout:
         raise HarnessError(f"Another run has been building {recipe} for over {LOCK_TIMEOUT} s.") from None
     except HarnessError as error:
@@ -59,7 +59,7 @@ def _build(recipe: Recipe, sources: list[str], report: Callable[[str], None]) ->
         name: os.environ[name] for name in ("http_proxy", "https_proxy", "no_proxy") if name in os.environ
     }
     messages = engine().api.build(
-        fileobj=io.BytesIO(pack(recipe.files)),
+        fileobj=io.BytesIO(pack(recipe.context)),
         custom_context=True,
         tag=recipe.tag,
         buildargs={

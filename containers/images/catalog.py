@@ -1,71 +1,58 @@
 """The recipes that ship with the package. Imports nothing heavy: the plugin reads it in every run."""
 
-import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import Path
 
-from containers.archive import File, packaged
-from containers.errors import HarnessError, unknown
-
-REPOSITORY = "condor-chaos"
-
-# Each HTCondor series, and the Debian suite that packages it.
-SUITES = {"23.9": "trixie", "25.14": "forky"}
-DEFAULT_VERSION = "23.9"
-
-
-@dataclass(frozen=True)
-class Recipe:
-    name: str
-    suite: str
-    parent: "Recipe | None" = None
-    donor: "Recipe | None" = None
-    """An image that the recipe copies files from."""
-
-    def __str__(self) -> str:
-        return f"{self.name} on Debian {self.suite}"
-
-    @cached_property
-    def files(self) -> dict[str, File]:
-        return packaged(Path(__file__).parent / "recipes" / self.name)
-
-    @cached_property
-    def tag(self) -> str:
-        """Changes with the recipe's content or its parent's, so that an outdated image is never used."""
-        content = repr(([source.tag for source in self.sources], self.files))
-        return f"{REPOSITORY}/{self.name}:{self.suite}-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
-
-    @property
-    def sources(self) -> "list[Recipe]":
-        return [source for source in (self.parent, self.donor) if source]
-
-    @property
-    def lineage(self) -> "list[Recipe]":
-        return [*(ancestor for source in self.sources for ancestor in source.lineage), self]
+from containers.archive import File
+from containers.errors import HarnessError, InvalidInput
+from containers.images.local_files import LocalFile
+from containers.images.recipe import OWN, Inputs
+from containers.images.recipe import REPOSITORY as REPOSITORY
+from containers.images.recipe import Recipe as Recipe
+from containers.images.sources import DEFAULT_VERSION as DEFAULT_VERSION
+from containers.images.sources import SUITES as SUITES
+from containers.images.sources import AptRepository, DebFolder, DebianSuite, Origin, OwnImage, parse_source
+from containers.images.sources import anchor_source as anchor_source
 
 
 def check_version(version: str) -> str:
-    if version not in SUITES:
-        raise unknown("HTCondor version", version, SUITES)
+    """Takes a version's name or any other source."""
+    parse_source(version)
     return version
 
 
 def check_reported(node: str, asked: str, reported: str) -> None:
-    if not reported.startswith(f"{asked}."):
-        raise HarnessError(
-            f"{node} was to run HTCondor {asked}, but its daemons report {reported}: "
-            "Debian's package has moved on to another series."
+    source = parse_source(asked)
+    if not source.promised or f"{reported}.".startswith(f"{source.promised}."):
+        return
+    cause = "the package's version is not that of its programs."
+    if isinstance(source.origin, DebianSuite):
+        cause = (
+            f"{'the patch or ' if source.patches else ''}Debian's package has moved on to another series. "
+            f"To test it all the same, ask for debian:{source.origin.suite}."
         )
+    raise HarnessError(f"{node} was to run HTCondor {asked}, but its daemons report {reported}: {cause}")
 
 
 def node_recipe(version: str = DEFAULT_VERSION) -> Recipe:
-    return Recipe("node", SUITES[check_version(version)])
+    """The node image beneath that version or source."""
+    return htcondor_recipe(version).lineage[0]
 
 
 def htcondor_recipe(version: str) -> Recipe:
-    parent = node_recipe(version)
-    return Recipe("htcondor", parent.suite, parent)
+    source = parse_source(version)
+    recipe = _unpatched(source.origin)
+    patch = tuple(entry for path in source.patches for entry in _patch_inputs(path))
+    return Recipe("patch", recipe.suite, recipe, inputs=patch) if patch else recipe
+
+
+def upgrade_recipe(image_id: str, version: str) -> Recipe:
+    """That image once upgraded, with the packages that it took."""
+    source = parse_source(version)
+    if isinstance(source.origin, OwnImage) or source.patches:
+        raise InvalidInput(f"An upgrade installs packages, so it takes no image or patch: {version!r}.")
+    inputs = (*_package_inputs(source.origin), _setting("keep", ""))
+    return Recipe("packages", source.origin.suite, inputs=inputs, base_id=image_id)
 
 
 def samba_recipe() -> Recipe:
@@ -78,6 +65,46 @@ def member_recipe(version: str) -> Recipe:
 
 
 def all_recipes(versions: list[str]) -> list[Recipe]:
-    """Everything that pools of these versions can need, parents first."""
-    leaves = [member_recipe(version) for version in versions]
+    """All that pools of these versions can need, parents first. For other sources, all but the domain."""
+    leaves = [(member_recipe if version in SUITES else htcondor_recipe)(version) for version in versions]
     return list(dict.fromkeys(recipe for leaf in leaves for recipe in leaf.lineage))
+
+
+def _unpatched(origin: Origin) -> Recipe:
+    if isinstance(origin, OwnImage):
+        from containers.images.stored import image_id
+
+        installer = ("install-packages", node_recipe().files["/install-packages"])
+        return Recipe("own-image", OWN, inputs=(installer,), base_id=image_id(origin.name))
+    node = Recipe("node", origin.suite)
+    if isinstance(origin, DebianSuite):
+        return Recipe("htcondor", origin.suite, node)
+    return Recipe("packages", origin.suite, node, inputs=_package_inputs(origin))
+
+
+def _package_inputs(origin: DebianSuite | AptRepository | DebFolder) -> Inputs:
+    """As recipes/packages/install-htcondor reads them."""
+    inputs: Inputs = (_setting("suite", origin.suite),)
+    if isinstance(origin, DebFolder):
+        inputs += tuple((f"source/debs/{deb.name}", LocalFile.at(deb)) for deb in origin.debs)
+    if isinstance(origin, AptRepository):
+        key = origin.key
+        inputs += (
+            _setting("repository", origin.line),
+            _setting("version", origin.version),
+            ("source/key", LocalFile.at(key)) if isinstance(key, Path) else _setting("key-url", key),
+        )
+    return inputs
+
+
+def _setting(name: str, value: str) -> tuple[str, File]:
+    return f"source/{name}", File(f"{value}\n".encode())
+
+
+def _patch_inputs(path: Path) -> Iterator[tuple[str, LocalFile]]:
+    """As recipes/patch/lay-patch reads them."""
+    if path.is_file():
+        yield f"patch/by-name/{path.name}", LocalFile.at(path)
+        return
+    for file in filter(Path.is_file, sorted(path.rglob("*"))):
+        yield f"patch/by-path/{file.relative_to(path)}", LocalFile.at(file)

@@ -1,0 +1,18 @@
+"""What a user's own image lacks to be a node."""
+
+from typing import NamedTuple
+
+from containers.images.catalog import Recipe
+from containers.images.recipe import OWN
+from containers.images.stored import image_id, run_script
+
+
+class Need(NamedTuple):
+    package: str
+    """What the harness will install for it. Empty if the user must see to it."""
+    what: str
+
+
+def unmet_needs(image: str) -> list[Need]:
+    script = Recipe("own-image", OWN).files["/unmet-needs"].content.decode()
+    return [Need(*line.split("|")) for line in run_script(image_id(image), script).splitlines()]
