@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from containers.errors import InvalidInput as InvalidInput
     from containers.errors import Unsupported as Unsupported
     from containers.node import Node as Node
+    from harness.bugs.bug import Bug as Bug
+    from harness.bugs.conditions import has_events as has_events
+    from harness.bugs.conditions import has_line as has_line
+    from harness.bugs.verdict import Verdict as Verdict
     from harness.errors import ExpectationFailed as ExpectationFailed
     from harness.jobs.dag import Dag as Dag
     from harness.jobs.job import Job as Job
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from harness.vocabulary import JobStatus as JobStatus
 
 _HOMES = {
+    "Bug": "harness.bugs.bug",
     "CommandFailed": "containers.errors",
     "CommandTimedOut": "containers.errors",
     "Dag": "harness.jobs.dag",
@@ -39,6 +44,9 @@ _HOMES = {
     "Node": "containers.node",
     "Pool": "harness.pools.pool",
     "Unsupported": "containers.errors",
+    "Verdict": "harness.bugs.verdict",
+    "has_events": "harness.bugs.conditions",
+    "has_line": "harness.bugs.conditions",
 }
 __all__ = list(_HOMES)
 

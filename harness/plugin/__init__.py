@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from containers.errors import InvalidInput
+from harness.bugs.verdict import CONCLUSIVE
+from harness.plugin.bugs import Gate, judging, show_verdicts, watch_for_bug
 from harness.plugin.outcomes import pytest_report_teststatus as pytest_report_teststatus
 from harness.plugin.outcomes import pytest_runtest_makereport as pytest_runtest_makereport
+from harness.plugin.properties import record_versions
 from harness.plugin.workers import is_worker
 from harness.plugin.workers import pytest_sessionfinish as pytest_sessionfinish
 
 if TYPE_CHECKING:
+    from harness.bugs.bug import Bug
     from harness.plugin.supply import Supply
     from harness.pools.pool import Pool
 
@@ -27,7 +31,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         default=[],
         metavar="VERSION",
-        help="run pool tests on this HTCondor version (repeatable)",
+        help="run pool tests on this HTCondor version or source (repeatable)",
+    )
+    group.addoption(
+        "--expect",
+        choices=CONCLUSIVE,
+        help="fail each bug test whose verdict is another, whatever is known of the version",
     )
     group.addoption(
         "--pool-file", metavar="FILE", help="a pool.toml that describes the pools; markers override it"
@@ -43,6 +52,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "pool(**arguments): describe the pool fixture, with Pool's arguments")
+    config.addinivalue_line(
+        "markers", "known_results(reproduced=[], fixed=[]): a bug test's verdict on each exact version"
+    )
+    if config.getoption("expect") and not is_worker(config):
+        config.pluginmanager.register(Gate())
     if any(map(config.getoption, ("htcondor", "pool_file", "engine"))):
         from harness.plugin.description import apply_options
 
@@ -83,9 +97,16 @@ def pool(request: pytest.FixtureRequest, htcondor_version: str, _pool_supply: "S
     """An unused HTCondor pool, as @pytest.mark.pool(...) describes it."""
     order = _pool_supply.take(request.node, _upcoming_pool_tests(request.node))
     request.node.stash[_POOL] = order.pool
+    record_versions(request.node, order.pool)
     yield order.pool
     del request.node.stash[_POOL]
     order.finish()
+
+
+@pytest.fixture
+def bug(request: pytest.FixtureRequest, pool: "Pool") -> "Bug":
+    """Makes this a bug test, which must reach a verdict with `bug.decide(reproduced=..., fixed=...)`."""
+    return watch_for_bug(request.node, pool)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -106,18 +127,23 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
     """Confirm the verdict in the call phase. In teardown, a fault that wore off would leave a pass behind."""
     if _POOL not in item.stash:
         return (yield)
-    try:
-        result = yield
-    except BaseException as error:
-        item.stash[_POOL].confirm_verdict(error)
-        raise
-    item.stash[_POOL].confirm_verdict(None)
+    pool = item.stash[_POOL]
+    with judging(item, pool):
+        try:
+            result = yield
+        except BaseException as error:
+            pool.confirm_verdict(error)
+            raise
+        finally:
+            record_versions(item, pool)  # The test may have upgraded a node.
+        pool.confirm_verdict(None)
     return result
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    """Show what tests measured and passed to `record_property("figures", ...)`."""
-    reports = (report for kind in ("passed", "failed") for report in terminalreporter.getreports(kind))
+    """Show the verdicts, and what tests measured and passed to `record_property("figures", ...)`."""
+    reports = [report for kind in ("passed", "failed") for report in terminalreporter.getreports(kind)]
+    show_verdicts(terminalreporter, reports)
     rows = [f"{r.head_line}: {text}" for r in reports for key, text in r.user_properties if key == "figures"]
     if rows:
         terminalreporter.section("figures")

@@ -5,7 +5,7 @@ from typing import Any
 import pytest
 
 from containers.errors import InvalidInput
-from containers.images.catalog import check_version
+from containers.images.catalog import anchor_source, check_version
 from harness.pools.spec import PoolSpec, overlay, read_pool_file
 
 _FILE_ARGUMENTS = pytest.StashKey[dict[str, Any]]()
@@ -43,7 +43,8 @@ def version_labels(test: pytest.Item) -> list[str]:
 def pool_arguments(test: pytest.Item) -> dict[str, Any]:
     label, arguments = test.callspec.params["htcondor_version"], _described(test)  # type: ignore[attr-defined]
     if not _marked(test).get("htcondor") and test.config.getoption("htcondor"):
-        arguments["htcondor"] = label
+        # A fixture may have changed the working folder since.
+        arguments["htcondor"] = label = anchor_source(label, test.config.invocation_params.dir)
     if _label(arguments) != label:
         raise InvalidInput(
             "Pin htcondor= on the test, its class or its module, not on one of its parameters."

@@ -4,17 +4,18 @@ import ast
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+BUGS = FOLDER / "bugs"
 
 
 def scenario_files() -> dict[str, Path]:
-    """By the name that the command line takes."""
-    return {
-        path.stem.removeprefix("test_").replace("_", "-"): path for path in sorted(FOLDER.glob("test_*.py"))
-    }
+    """By the name that the command line takes. The folder `bugs` stands for all the scenarios in it."""
+    paths = [*sorted(FOLDER.glob("test_*.py")), BUGS, *sorted(BUGS.glob("test_*.py"))]
+    return {path.stem.removeprefix("test_").replace("_", "-"): path for path in paths}
 
 
 def summary(path: Path) -> str:
-    return (ast.get_docstring(ast.parse(path.read_text())) or "").partition("\n")[0]
+    module = path / "__init__.py" if path.is_dir() else path
+    return (ast.get_docstring(ast.parse(module.read_text())) or "").partition("\n")[0]
 
 
 def mitigation(name: str) -> str:

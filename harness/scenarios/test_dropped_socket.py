@@ -2,24 +2,17 @@
 
 import pytest
 
-from fault_injectors import DroppedSockets
 from harness import Event
-from harness.scenarios.workloads import RUN_UNTIL_TOLD, tell_to_finish
+from harness.scenarios.reconnecting import BAD_TRANSFER_KEY, VERBOSE_SHADOW, drop_sockets_under
+from harness.scenarios.workloads import RUN_UNTIL_TOLD
 
 
-def drop_sockets_under(job, pool):
-    job.expect_events(Event.EXECUTE)
-    pool.inject(DroppedSockets(pool["ap"], peer=pool["ep1"]))
-    job.expect_events(Event.JOB_DISCONNECTED, Event.JOB_RECONNECTED)
-    tell_to_finish(pool["ep1"])
-
-
-@pytest.mark.pool(config={"submit": "SHADOW_DEBUG = D_FULLDEBUG"})
+@pytest.mark.pool(config=VERBOSE_SHADOW)
 def test_symptom_job_with_file_transfer_runs_twice(pool):
     job = pool.submit(**RUN_UNTIL_TOLD, should_transfer_files="YES")
     drop_sockets_under(job, pool)
 
-    pool["ap"].log("Shadow").expect("transkey is invalid")
+    pool["ap"].log("Shadow").expect(BAD_TRANSFER_KEY)
     job.expect_events(Event.JOB_EVICTED, Event.EXECUTE, within=180)
     job.expect_completed()
 

@@ -1,0 +1,79 @@
+"""Watching a pool until it shows either a bug's symptom or the right behaviour."""
+
+from collections.abc import Callable
+
+from containers.concurrency import ticks
+from containers.errors import InvalidInput
+from harness.bugs.verdict import Verdict
+from harness.errors import ExpectationFailed
+from harness.jobs.queue import QueryFailed
+from harness.record import explain
+from harness.record.monitor import Monitor, TimeLimit
+from harness.record.timeline import JobEvent
+
+POLL_SECONDS = 0.2
+
+Condition = Callable[[], bool]
+
+
+class Bug:
+    """What the `bug` fixture gives."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self.verdict: Verdict | None = None
+
+    def decide(self, *, reproduced: Condition, fixed: Condition, within: float | None = None) -> Verdict:
+        """Wait until exactly one condition holds. With neither or both, the test ends as inconclusive."""
+        if self.verdict:
+            raise InvalidInput("A test has one verdict, so it calls bug.decide() once.")
+        conditions = {Verdict.REPRODUCED: reproduced, Verdict.FIXED: fixed}
+        limit = self._monitor.limit(within)
+        self.verdict = Verdict.INCONCLUSIVE
+        match self._watch(conditions, limit):
+            case [verdict]:
+                self.verdict = verdict
+                return verdict
+            case []:
+                raise self._undecided(f"neither the symptom nor the right behaviour within {limit}")
+            case _:
+                raise self._undecided("both the symptom and the right behaviour")
+
+    def _watch(self, conditions: dict[Verdict, Condition], limit: TimeLimit) -> list[Verdict]:
+        unanswered = None
+        for _ in ticks(limit.left, POLL_SECONDS):
+            self._monitor.check_health()
+            try:
+                seen = [verdict for verdict, condition in conditions.items() if _holds(verdict, condition)]
+            except QueryFailed as error:  # A daemon may be restarting.
+                unanswered = error
+                continue
+            if seen:
+                limit.check_answered_in_time()
+                return seen
+            unanswered = None
+        if unanswered:
+            raise unanswered
+        return []
+
+    def _undecided(self, what: str) -> ExpectationFailed:
+        self._monitor.mark()
+        timeline = self._monitor.timeline
+        events = [entry for entry in timeline if isinstance(entry, JobEvent)][-explain.MAX_EVENTS :]
+        return ExpectationFailed(
+            explain.message(
+                f"Inconclusive: the pool showed {what}.",
+                explain.section("The last job events", (f"{e.job_id} {e.type.name}" for e in events)),
+                explain.fault_list(self._monitor.active_faults),
+                explain.telling_lines(timeline),
+            )
+        )
+
+
+def _holds(verdict: Verdict, condition: Condition) -> bool:
+    if not callable(condition):
+        raise InvalidInput(f"{verdict}= takes a function, such as `lambda: ...`, and got {condition!r}.")
+    # Anything else is a slip: an expectation returns None, and a method that was not called is always true.
+    if not isinstance(answer := condition(), bool):
+        raise InvalidInput(f"The {verdict}= condition must return True or False, and returned {answer!r}.")
+    return answer

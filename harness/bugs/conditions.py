@@ -1,0 +1,22 @@
+"""Building blocks for `bug.decide`. They look at the whole record, wait for nothing and move no cursor."""
+
+import re
+
+from containers.errors import InvalidInput
+from harness.jobs.job import Job
+from harness.jobs.matching import checked_types, match_in_order
+from harness.record.daemon_log import DaemonLog
+from harness.vocabulary import Event
+
+
+def has_events(job: Job, *in_order: Event) -> bool:
+    """Whether the job has logged these events in order, with any others between."""
+    return len(match_in_order(job.events, checked_types(in_order), 0)) == len(in_order)
+
+
+def has_line(log: DaemonLog, regex: str) -> bool:
+    try:
+        pattern = re.compile(regex)
+    except re.error as error:
+        raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
+    return any(pattern.search(line.text) for line in log.lines)

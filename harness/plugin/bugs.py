@@ -1,0 +1,82 @@
+"""Bug tests in pytest: recording each verdict, and holding it to the known results or to --expect."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pytest
+
+from containers.errors import InvalidInput
+from harness.bugs.verdict import Verdict, judge, known_results
+from harness.plugin.properties import reported_versions, set_property
+
+if TYPE_CHECKING:
+    from harness.bugs.bug import Bug
+    from harness.pools.pool import Pool
+
+_BUG = pytest.StashKey[tuple["Bug", dict[str, Verdict]]]()
+
+
+def watch_for_bug(test: pytest.Item, pool: "Pool") -> "Bug":
+    from containers.images.sources import parse_source
+    from harness.bugs.bug import Bug
+
+    marker = test.get_closest_marker("known_results")
+    if marker and marker.args:
+        raise InvalidInput('known_results takes keywords only, as in known_results(fixed=["25.14.1"]).')
+    known = known_results(marker.kwargs if marker else {})
+    # A patched node still reports the version beneath its patch.
+    is_patched = any(parse_source(source).patches for source in pool.spec.versions)
+    bug = Bug(pool._monitor)
+    test.stash[_BUG] = (bug, {} if is_patched else known)
+    return bug
+
+
+@contextmanager
+def judging(test: pytest.Item, pool: "Pool") -> Iterator[None]:
+    """A verdict counts only if the whole test held. After an error of the harness there is none."""
+    if _BUG not in test.stash:
+        yield
+        return
+    bug, known = test.stash[_BUG]
+    try:
+        yield
+    except (AssertionError, pytest.fail.Exception):
+        set_property(test, "verdict", Verdict.INCONCLUSIVE.value)
+        raise
+    if not bug.verdict:
+        raise InvalidInput("This test takes the `bug` fixture, and ended without calling bug.decide().")
+    set_property(test, "verdict", bug.verdict.value)
+    judge(bug.verdict, reported_versions(pool), known, test.config.getoption("expect"))
+
+
+def show_verdicts(terminal: pytest.TerminalReporter, reports: Sequence[pytest.TestReport]) -> None:
+    """pytest's PASSED alone would not say whether the bug is there."""
+    rows = [
+        f"{report.head_line}: {properties['verdict']} on {properties.get('htcondor')}"
+        for report in reports
+        if report.when == "call" and "verdict" in (properties := dict(report.user_properties))
+    ]
+    if rows:
+        terminal.section("verdicts")
+        terminal.line("\n".join(sorted(rows)))
+
+
+class Gate:
+    """With --expect, a run in which no bug test reached a verdict must not succeed."""
+
+    def __init__(self) -> None:
+        self._saw_verdict = self._refused = False
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._saw_verdict |= (
+            report.passed and report.when == "call" and "verdict" in dict(report.user_properties)
+        )
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not (self._saw_verdict or session.exitstatus or session.config.getoption("collectonly")):
+            self._refused, session.exitstatus = True, pytest.ExitCode.USAGE_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._refused:
+            terminalreporter.line("--expect was given, but no bug test reached that verdict.", red=True)
