@@ -27,7 +27,7 @@ app.add_typer(images, name="images")
 
 Versions = Annotated[
     list[str] | None,
-    typer.Option("--htcondor", metavar="VERSION", help=f"{' or '.join(SUITES)}; repeatable."),
+    typer.Option("--htcondor", metavar="VERSION", help=f"{', '.join(SUITES)} or a source; repeatable."),
 ]
 
 
@@ -75,11 +75,11 @@ def list_scenarios() -> None:
 
 
 @app.command()
-def doctor() -> None:
+def doctor(htcondor: Versions = None) -> None:
     """Check that this machine can run pools, and say what to do if not."""
     from harness.cli.doctor import examine
 
-    raise typer.Exit(examine())
+    raise typer.Exit(examine(_checked(htcondor)))
 
 
 @images.command("build")
