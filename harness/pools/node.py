@@ -1,7 +1,9 @@
 """An HTCondor node as a test sees it: one whose logs feed the pool's timeline."""
 
 from containers.condor.node import CondorNode
+from containers.condor.upgrade import install_packages, restart_daemons, upgraded_image
 from containers.errors import InvalidInput
+from containers.images.catalog import check_reported
 from containers.network import Network
 from harness.record.daemon_log import DaemonLog
 from harness.record.monitor import Monitor
@@ -15,6 +17,9 @@ class PoolNode(CondorNode):
         super().__init__(name, image, network, disk_mb)
         self._monitor = monitor
         self._logs: dict[str, DaemonLog] = {}
+        self._upgraded_image = ""
+        self.earlier_versions: list[str] = []
+        """What the daemons reported before each upgrade."""
 
     def log(self, daemon: str) -> DaemonLog:
         """A daemon's log, named as "Startd", "startd" or "StartLog". It keeps its cursor between calls."""
@@ -29,3 +34,13 @@ class PoolNode(CondorNode):
                 ) from None
             self._logs[stem] = DaemonLog(self._monitor, self.name, path)
         return self._logs[stem]
+
+    def upgrade(self, source: str) -> None:
+        """Install that version's packages and restart HTCondor. Returns when the new daemons answer."""
+        self.check_alive()
+        image = upgraded_image(self._upgraded_image or self.image, source)
+        install_packages(self, image)
+        self._upgraded_image = image
+        self.earlier_versions.append(self.version)
+        self.version = restart_daemons(self)
+        check_reported(self.name, source, self.version)
