@@ -15,7 +15,7 @@ from containers.ownership import owner_labels
 def image_id(name: str) -> str:
     with engine_errors(f"look up the image {name}"):
         try:
-            return str(engine().api.inspect_image(name)["Id"])
+            return str(engine().images.get(name).id)
         except ImageNotFound:
             raise InvalidInput(f"The engine has no image {name}. Build, load or pull it first.") from None
 
