@@ -8,7 +8,7 @@ import re
 
 from containers.concurrency import ticks
 from containers.condor.node import QUERYABLE, CondorNode
-from containers.errors import HarnessError
+from containers.errors import HarnessError, StartFailed
 from containers.images.build import ensure_image
 from containers.images.catalog import upgrade_recipe
 from containers.images.stored import image_id, read_folder
@@ -31,7 +31,9 @@ def restart_daemons(node: CondorNode) -> str:
     """As the package does through systemd. Returns the version that the new daemons report."""
     node.run(["stop-master"], timeout=STOP_TIMEOUT)
     node.start_master()
-    versions = {_running_version(node, daemon) for daemon in node.daemons if daemon in QUERYABLE}
+    on_standby = {"NEGOTIATOR"} if "HAD" in node.daemons else set()  # It may run on another manager.
+    awaited = {"MASTER", *node.daemons}.intersection(QUERYABLE) - on_standby
+    versions = {_running_version(node, daemon) for daemon in sorted(awaited)}
     if len(versions) != 1:
         raise HarnessError(f"After its upgrade, the daemons on {node} report {sorted(versions)}.")
     return versions.pop()
@@ -44,4 +46,4 @@ def _running_version(node: CondorNode, daemon: str) -> str:
         if version := re.fullmatch(r"\d+\.\d+\.\d+", answer.stdout.strip()):
             return version[0]
     words = node.last_words(node.param(f"{daemon}_LOG"))
-    raise HarnessError(f"The {daemon} on {node} did not come back after the upgrade. From its log:\n{words}")
+    raise StartFailed(f"The {daemon} on {node} did not come back after the upgrade. From its log:\n{words}")

@@ -39,6 +39,7 @@ def judging(test: pytest.Item, pool: "Pool") -> Iterator[None]:
         yield
         return
     bug, known = test.stash[_BUG]
+    del test.stash[_BUG]  # Items last as long as the run, and this holds the pool's whole timeline.
     try:
         yield
     except (AssertionError, pytest.fail.Exception):

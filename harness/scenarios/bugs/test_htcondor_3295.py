@@ -12,7 +12,7 @@ RECONNECT_FAILED, SCRATCH_DIR_ERROR = 1008, 1024
 def test_eviction_names_an_unwritable_execute_folder(pool: Pool, bug: Bug) -> None:
     pool.inject(UnwritableDirectory(pool["ep1"], where="EXECUTE"))
     job = pool.submit(executable="/bin/true")
-    pool["ep1"].log("Starter").expect("Permission denied")
+    pool["ep1"].log("Starter").expect(r"execute/dir_\d+.*Permission denied")
 
     def evicted(after: Event, code: int) -> bool:
         return has_events(job, after, Event.JOB_EVICTED) and job.ad.get("VacateReasonCode") == code
