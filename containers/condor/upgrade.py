@@ -7,6 +7,7 @@ image. The node then installs those same files.
 import re
 
 from containers.concurrency import ticks
+from containers.condor.credentials import wait_for_credmon
 from containers.condor.node import QUERYABLE, CondorNode
 from containers.errors import HarnessError, StartFailed
 from containers.images.build import ensure_image
@@ -29,13 +30,15 @@ def install_packages(node: CondorNode, upgraded: str) -> None:
 
 def restart_daemons(node: CondorNode) -> str:
     """As the package does through systemd. Returns the version that the new daemons report."""
-    node.run(["stop-master"], timeout=STOP_TIMEOUT)
+    node.run(["stop-master", str(STOP_TIMEOUT)], timeout=2 * STOP_TIMEOUT)
     node.start_master()
     on_standby = {"NEGOTIATOR"} if "HAD" in node.daemons else set()  # It may run on another manager.
     awaited = {"MASTER", *node.daemons}.intersection(QUERYABLE) - on_standby
     versions = {_running_version(node, daemon) for daemon in sorted(awaited)}
     if len(versions) != 1:
         raise HarnessError(f"After its upgrade, the daemons on {node} report {sorted(versions)}.")
+    if "CREDMON_KRB" in node.daemons:
+        wait_for_credmon(node)
     return versions.pop()
 
 

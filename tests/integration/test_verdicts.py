@@ -85,6 +85,6 @@ def test_conditions_that_prove_nothing_give_no_verdict(pool):
         Bug(pool._monitor).decide(reproduced=lambda: is_up, fixed=is_up)
 
     job = pool.submit(executable="/bin/true")
-    pool["ap"].run(["stop-master"])
+    pool["ap"].run(["stop-master", "30"])
     with pytest.raises(HarnessError, match="A query failed"):
         Bug(pool._monitor).decide(reproduced=lambda: not is_up(), fixed=lambda: bool(job.ad), within=0.5)
