@@ -7,7 +7,7 @@ image. The node then installs those same files.
 import re
 
 from containers.concurrency import ticks
-from containers.condor.credentials import wait_for_credmon
+from containers.condor.credentials import STORE, wait_for_credmon
 from containers.condor.node import QUERYABLE, CondorNode
 from containers.errors import HarnessError, StartFailed
 from containers.images.build import ensure_image
@@ -31,13 +31,16 @@ def install_packages(node: CondorNode, upgraded: str) -> None:
 def restart_daemons(node: CondorNode) -> str:
     """As the package does through systemd. Returns the version that the new daemons report."""
     node.run(["stop-master", str(STOP_TIMEOUT)], timeout=2 * STOP_TIMEOUT)
+    # Set aside as by a rotation, or the old daemons' exits would count as failures to start.
+    log = f"{node.log_folder}/MasterLog"
+    node.run(["mv", "--backup=numbered", log, f"{log}.before-upgrade"], check=False)
     node.start_master()
     on_standby = {"NEGOTIATOR"} if "HAD" in node.daemons else set()  # It may run on another manager.
     awaited = {"MASTER", *node.daemons}.intersection(QUERYABLE) - on_standby
     versions = {_running_version(node, daemon) for daemon in sorted(awaited)}
     if len(versions) != 1:
         raise HarnessError(f"After its upgrade, the daemons on {node} report {sorted(versions)}.")
-    if "CREDMON_KRB" in node.daemons:
+    if "CREDMON_KRB" in node.daemons and node.succeeds(["test", "-e", f"{STORE}/pid"]):
         wait_for_credmon(node)
     return versions.pop()
 
@@ -48,5 +51,6 @@ def _running_version(node: CondorNode, daemon: str) -> str:
         answer = node.run(["condor_config_val", f"-{daemon.lower()}", "CONDOR_VERSION"], check=False)
         if version := re.fullmatch(r"\d+\.\d+\.\d+", answer.stdout.strip()):
             return version[0]
+        node.check_daemons_started()
     words = node.last_words(node.param(f"{daemon}_LOG"))
     raise StartFailed(f"The {daemon} on {node} did not come back after the upgrade. From its log:\n{words}")

@@ -1,5 +1,7 @@
 """An HTCondor node as a test sees it: one whose logs feed the pool's timeline."""
 
+from functools import partial
+
 from containers.condor.node import CondorNode
 from containers.condor.upgrade import install_packages, restart_daemons, upgraded_image
 from containers.errors import InvalidInput
@@ -39,8 +41,11 @@ class PoolNode(CondorNode):
         """Install that version's packages and restart HTCondor. Returns when the new daemons answer."""
         self.check_alive()
         image = upgraded_image(self._upgraded_image or self.image, source)
+        record = partial(self._monitor.timeline.add_fault_step, self.name, f"Upgrade of {self} to {source}")
+        record("on")
         install_packages(self, image)
         self._upgraded_image = image
         self.earlier_versions.append(self.version)
         self.version = restart_daemons(self)
+        record("off")
         check_reported(self.name, source, self.version)
