@@ -41,6 +41,13 @@ def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess
     )
 
 
+def end_last_line(path: str) -> bool:
+    """True if it had no newline. HTCondor does not count such a line."""
+    with open(path, "r+b") as file:
+        content = file.read()
+        return bool(content and not content.endswith(b"\n") and file.write(b"\n"))
+
+
 def repair(path: str, line: int) -> None:
     with open(path, "rb") as file:
         lines = file.read().split(b"\n")
@@ -63,6 +70,8 @@ def fatal_errors() -> tuple[list[dict[str, Any]], bool]:
             return list(errors.values()), True
         found = _FATAL.search(result.stderr)
         line, path = (int(found[1]), found[2].strip()) if found else (0, "")
+        if os.path.isfile(path) and end_last_line(path):
+            continue
         errors.setdefault(path, {"file": path, "line": line, "words": _FATAL.sub("", result.stderr).strip()})
         if not os.path.isfile(path):
             break

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from containers.errors import InvalidInput, unknown
-from containers.images.catalog import DEFAULT_VERSION, check_version
+from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
 from harness.pools.model import Table
 from harness.sites.description import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
 
@@ -232,5 +232,15 @@ def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:
         )
     if isinstance(folder := arguments.get("folder", "."), str):
         arguments["folder"] = Path(os.path.abspath(Path(path).parent / folder))
+        nodes = arguments.get("node")
+        for table in (arguments, *(nodes.values() if isinstance(nodes, dict) else ())):
+            if isinstance(table, dict) and "htcondor" in table:
+                table["htcondor"] = _anchored(table["htcondor"], arguments["folder"])
     PoolSpec.parse(arguments, source=str(path))
     return arguments
+
+
+def _anchored(sources: object, folder: Path) -> object:
+    if isinstance(sources, dict):
+        return {scope: _anchored(source, folder) for scope, source in sources.items()}
+    return anchor_source(sources, folder) if isinstance(sources, str) else sources

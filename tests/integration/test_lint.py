@@ -96,6 +96,12 @@ def test_other_mistakes(lint, write_site, config, found):
     assert re.fullmatch(found, ",".join(sorted(findings)))
 
 
+def test_a_last_line_with_no_newline_is_named_rightly(lint, write_site, tmp_path):
+    path = write_site(**ROLES)
+    (tmp_path / "ep.conf").write_text("CONDOR_HOST = cm.example.org\nuse ROLE: Execute\nnot config")
+    assert lint(path) == {"error syntax:ep.conf ep.conf:3"}
+
+
 def test_an_accepted_finding_is_shown_with_its_reason_and_fails_nothing(condor_chaos, write_site):
     nodes = ROLES | {"ap": "use ROLE: Submit\nSYSTEM_PERIODIC_HOLD = (true"}
     write_site(**nodes)
