@@ -34,7 +34,7 @@ class CondorNode(Node):
         self.daemons: list[str] = []
         self.machine = self.hostname
         """The name in its ads, which config can change."""
-        self.log_folder = self._master_log = ""
+        self.log_folder = self.master_log = ""
         self.member: Member | None = None
         self.reconfigurations = 0
         self.token_path = TOKEN
@@ -65,7 +65,7 @@ class CondorNode(Node):
         result = self.run(["prepare-condor"], check=False)
         if result.returncode:
             raise InvalidInput(f"HTCondor on {self.name} rejects its config:\n{indent(result.stderr, '  ')}")
-        daemon_list, self.machine, self._master_log, self.log_folder = result.stdout.splitlines()
+        daemon_list, self.machine, self.master_log, self.log_folder = result.stdout.splitlines()
         self.daemons = daemon_list.upper().replace(",", " ").split()
 
     def add_config(self, files: dict[str, str]) -> None:
@@ -100,7 +100,7 @@ class CondorNode(Node):
 
     def check_daemons_started(self) -> None:
         """Raise, in their own words, if any daemon has ended since the node started."""
-        complaints = self.run(["failed-daemons", self._master_log]).stdout.strip()
+        complaints = self.run(["failed-daemons", self.master_log]).stdout.strip()
         if not complaints:
             return
         report = [f"A daemon on {self.name} will not start:", indent(complaints, "  ")]

@@ -32,7 +32,7 @@ def restart_daemons(node: CondorNode) -> str:
     """As the package does through systemd. Returns the version that the new daemons report."""
     node.run(["stop-master", str(STOP_TIMEOUT)], timeout=2 * STOP_TIMEOUT)
     # Set aside as by a rotation, or the old daemons' exits would count as failures to start.
-    log = f"{node.log_folder}/MasterLog"
+    log = node.master_log
     node.run(["mv", "--backup=numbered", log, f"{log}.before-upgrade"], check=False)
     node.start_master()
     on_standby = {"NEGOTIATOR"} if "HAD" in node.daemons else set()  # It may run on another manager.

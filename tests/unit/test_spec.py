@@ -39,7 +39,8 @@ def test_pool_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     path = tmp_path / "my pöol.toml"
     path.write_bytes(saved.encode())
     assert (
-        Pool.from_file(path).spec == Pool(execute=2, users=["zoë"], config={"execute": "NUM_CPUS = 4\n"}).spec
+        Pool.from_file(path).spec
+        == Pool(execute=2, users=["zoë"], config={"execute": "NUM_CPUS = 4\n"}, folder=tmp_path).spec
     )
 
 
@@ -71,3 +72,10 @@ def test_bad_pool_files_name_their_cause(tmp_path, content, complaint):
         (tmp_path / "pool.toml").write_bytes(content)
     with pytest.raises(InvalidInput, match=complaint):
         Pool.from_file(tmp_path / "pool.toml")
+
+
+def test_a_source_in_a_pool_file_is_relative_to_that_file(tmp_path):
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/condor_1_amd64.deb").touch()
+    (tmp_path / "pool.toml").write_text('htcondor = { execute = "debs:build" }')
+    assert Pool.from_file(tmp_path / "pool.toml").spec.version_of("ep1") == f"debs:{tmp_path}/build"
