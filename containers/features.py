@@ -40,4 +40,8 @@ SOCKET_BORROWING = Feature(
     "end_stalled_sockets.py --trial",
     "Use Linux 5.6 or newer, and an engine whose seccomp profile allows it with SYS_PTRACE.",
 )
-FEATURES = (NFTABLES, SOCKET_RESET, APPEND_ONLY, SOCKET_BORROWING)
+TOKEN_BUCKET = Feature(
+    "the tbf queue", "has-queue tbf rate 10gbit burst 10mb latency 1s", "Load sch_tbf there."
+)
+NETEM = Feature("the netem queue", "has-queue netem delay 0ms", "Load sch_netem there.")
+FEATURES = (NFTABLES, SOCKET_RESET, APPEND_ONLY, SOCKET_BORROWING, TOKEN_BUCKET, NETEM)

@@ -84,6 +84,11 @@ class Node(DockerContainer):
     def address(self) -> str:
         return self.network.addresses[self.name]
 
+    @property
+    def peers(self) -> dict[str, str]:
+        """The addresses of the pool's other nodes, by name."""
+        return {name: address for name, address in self.network.addresses.items() if name != self.name}
+
     def add_disk(self, path: str, mode: int = 0o755) -> None:
         """A sized tmpfs: fast, and it can be filled without touching the host's disk."""
         self.tmpfs[path] = f"exec,size={self._disk_mb}m,mode={mode:o}"
@@ -221,9 +226,7 @@ class Node(DockerContainer):
             "networking_config": {self.network.name: address},
             "dns": ["127.0.0.1"],
             "extra_hosts": {
-                " ".join(self.network.hostnames[name]): address
-                for name, address in self.network.addresses.items()
-                if name != self.name
+                " ".join(self.network.hostnames[n]): address for n, address in self.peers.items()
             },
             **self._kwargs,
         }

@@ -13,9 +13,11 @@ from fault_injectors.domain import (
     DomainControllerOutage,
 )
 from fault_injectors.flapping import Flapping
+from fault_injectors.host import ClockSkew, HostCrash
 from fault_injectors.job_credentials import MissingJobCredential
-from fault_injectors.network import DroppedSockets, Partition
-from fault_injectors.processes import BrokenExec, KilledDaemon
+from fault_injectors.link import Latency, PacketLoss, Throttle
+from fault_injectors.network import DnsOutage, DroppedSockets, Partition
+from fault_injectors.processes import BrokenExec, FrozenDaemon, KilledDaemon
 from fault_injectors.share import ShareOutage
 from fault_injectors.storage import FullDisk, UndeletableSandboxes, UnwritableDirectory
 
@@ -23,25 +25,32 @@ __all__ = [
     "BrokenExec",
     "BrokenMachineTrust",
     "ChangedPassword",
+    "ClockSkew",
     "CondorNode",
     "DisabledAccount",
+    "DnsOutage",
     "DomainControllerOutage",
     "DroppedSockets",
     "ExpiredToken",
     "Fault",
     "Flapping",
+    "FrozenDaemon",
     "FullDisk",
     "HarnessError",
+    "HostCrash",
     "InvalidInput",
     "KilledDaemon",
+    "Latency",
     "LostCredentials",
     "MissingJobCredential",
     "MissingPasswdEntry",
     "Node",
     "OneShotFault",
+    "PacketLoss",
     "Partition",
     "RevokedToken",
     "ShareOutage",
+    "Throttle",
     "UndeletableSandboxes",
     "Undo",
     "Unsupported",

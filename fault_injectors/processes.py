@@ -52,6 +52,33 @@ class KilledDaemon(OneShotFault):
 
 
 @dataclass
+class FrozenDaemon(Fault):
+    """Every process of the daemon is stopped. Its connections stay open, and it answers nothing."""
+
+    node: CondorNode
+    daemon: str
+
+    target = CondorNode
+
+    def validate(self) -> None:
+        if not self.node.pids(self.daemon):
+            raise HarnessError(f"{self} would have no effect: no {self.daemon} is running on {self.node}.")
+
+    def touches(self) -> set[str]:
+        return {f"the {self.daemon.lower().removeprefix('condor_')} on {self.node}"}
+
+    def inject(self, undo: Undo) -> None:
+        pids = self.node.pids(self.daemon)
+        # A worker that a daemon forked may end by itself first.
+        undo.add(self.node.run, ["kill", "-CONT", *pids], check=False)
+        self.node.run(["kill", "-STOP", *pids], check=False)
+
+    def probe(self) -> bool:
+        pids = ",".join(self.node.pids(self.daemon))
+        return bool(pids) and "T" in self.node.run(["ps", "-o", "state=", "-p", pids], check=False).stdout
+
+
+@dataclass
 class BrokenExec(Fault):
     """Users may not read the C library, so each of their programs ends at once with status 127 and no output.
 

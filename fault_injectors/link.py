@@ -1,0 +1,98 @@
+"""Faults in the quality of a host's link to all others."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from containers.errors import InvalidInput
+from containers.features import NETEM, TOKEN_BUCKET
+from fault_injectors.contract import Fault, Undo, links
+from fault_injectors.firewall import UNUSED_PORT, add_rules
+
+MAX_BYTES_PER_SECOND = 12_500_000
+_RATE_UNITS = {"bit": 1 / 8, "kbit": 125, "mbit": 125_000}
+
+
+@dataclass
+class _LinkFault(Fault):
+    def touches(self) -> set[str]:
+        # Its probe needs every link to be otherwise whole.
+        return links(self.node, self.node.peers)
+
+    def _measure(self, what: str, amount: int) -> float:
+        """See scripts/measure_link.py."""
+        peer = next(iter(self.node.peers.values()))
+        return float(self.node.run(["measure_link.py", what, peer, str(UNUSED_PORT), str(amount)]).stdout)
+
+    def _add_queue(self, undo: Undo, *discipline: str) -> None:
+        interface = next(
+            name for name in self.node.run(["ls", "/sys/class/net"]).stdout.split() if name != "lo"
+        )
+        undo.add(self.node.run, ["tc", "qdisc", "del", "dev", interface, "root"], check=False)
+        self.node.run(["tc", "qdisc", "add", "dev", interface, "root", *discipline])
+
+
+@dataclass
+class PacketLoss(_LinkFault):
+    """That share of the packets that arrive is lost, at random."""
+
+    percent: int
+
+    def validate(self) -> None:
+        if not isinstance(self.percent, int) or not 1 <= self.percent <= 99:
+            raise InvalidInput(f"{self} needs a whole percentage from 1 to 99. For 100, use Partition.")
+
+    def inject(self, undo: Undo) -> None:
+        add_rules(self.node, undo, [f"iif != lo numgen random mod 100 < {self.percent} drop"], [])
+
+    def probe(self) -> bool:
+        # So many that all would get through less than once in a million.
+        return self._measure("loss", math.ceil(1400 / self.percent)) > 0
+
+
+@dataclass
+class Throttle(_LinkFault):
+    """The node sends and receives at most `rate`: bytes a real second, or tc's "800kbit" or "10mbit"."""
+
+    rate: int | str
+
+    @property
+    def _bytes_per_second(self) -> int:
+        written = re.fullmatch(r"(\d+(?:\.\d+)?) *([km]?bit)?", str(self.rate).lower())
+        return int(float(written[1]) * _RATE_UNITS.get(written[2], 1)) if written else 0
+
+    def validate(self) -> None:
+        if not 1000 <= self._bytes_per_second <= MAX_BYTES_PER_SECOND:
+            raise InvalidInput(f'{self} needs a rate from "8kbit" to "100mbit", or that many bytes a second.')
+        TOKEN_BUCKET.require(self.node)
+
+    def inject(self, undo: Undo) -> None:
+        rate = self._bytes_per_second
+        self._add_queue(
+            undo, "tbf", "rate", f"{rate}bps", "burst", str(max(3000, rate // 100)), "latency", "1s"
+        )
+        # Arriving packets cannot be queued, only dropped. One may be 64 kB, when the kernel has merged some.
+        add_rules(
+            self.node, undo, [f"iif != lo limit rate over {rate} bytes/second burst 66000 bytes drop"], []
+        )
+
+    def probe(self) -> bool:
+        return self._measure("backlog", self._bytes_per_second + 20_000) > 0
+
+
+@dataclass
+class Latency(_LinkFault):
+    """Each packet that the node sends is late by that many real seconds."""
+
+    seconds: float
+
+    def validate(self) -> None:
+        if not isinstance(self.seconds, int | float) or not 0.01 <= self.seconds <= 10:
+            raise InvalidInput(f"{self} needs a delay from 0.01 to 10 seconds.")
+        NETEM.require(self.node)
+
+    def inject(self, undo: Undo) -> None:
+        self._add_queue(undo, "netem", "delay", f"{self.seconds * 1000:.0f}ms", "limit", "100000")
+
+    def probe(self) -> bool:
+        return self._measure("delay", 5) >= self.seconds
