@@ -16,6 +16,10 @@ class StartFailed(HarnessError):
     """A daemon ended or never joined. A test cannot begin; for `check`, this is the verdict."""
 
 
+class NothingToHit(HarnessError):
+    """A fault found no process or connection to act on."""
+
+
 class CommandFailed(HarnessError):
     """A command on a node exited with a status other than 0."""
 

@@ -1,7 +1,7 @@
 """What a fault must provide. `proof` holds it to that."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, ParamSpec
@@ -61,6 +61,10 @@ class BaseFault:
         """What the fault changes, in words. Two faults that touch one thing cannot be active together."""
         return set()
 
+    def endangers(self) -> Sequence[Node]:
+        """The nodes on which a daemon's death is this fault's doing, and so breaks no invariant."""
+        return [self.node]
+
 
 class Fault(BaseFault, ABC):
     """A fault that lasts until it is healed."""
@@ -74,6 +78,13 @@ class Fault(BaseFault, ABC):
     @abstractmethod
     def probe(self) -> bool:
         """Whether the fault is in effect. Try what its victim would try; do not look for your own change."""
+
+
+class NetworkFault(BaseFault):
+    """Daemons must outlive whatever the network does."""
+
+    def endangers(self) -> Sequence[Node]:
+        return []
 
 
 class OneShotFault(BaseFault, ABC):

@@ -1,10 +1,12 @@
 """A fault that comes and goes."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from containers.concurrency import attempt, raise_together
 from containers.errors import InvalidInput
+from containers.node import Node
 from fault_injectors.contract import Fault, OneShotFault, Undo
 from fault_injectors.proof import Proof
 
@@ -35,6 +37,9 @@ class Flapping(Fault):
 
     def touches(self) -> set[str]:
         return self.fault.touches()
+
+    def endangers(self) -> Sequence[Node]:
+        return self.fault.endangers()
 
     def inject(self, undo: Undo) -> None:
         proof, stop = Proof(self.fault, self.record), threading.Event()

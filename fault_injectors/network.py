@@ -7,7 +7,7 @@ from typing import Literal
 from containers.errors import InvalidInput, unknown
 from containers.features import SOCKET_RESET
 from containers.node import Node
-from fault_injectors.contract import Fault, OneShotFault, Undo, links, require_node
+from fault_injectors.contract import Fault, NetworkFault, OneShotFault, Undo, links, require_node
 from fault_injectors.firewall import UNUSED_PORT, add_rules, address_set
 
 HOSTS = "/etc/hosts"
@@ -20,7 +20,7 @@ def _require_peer(fault: "DroppedSockets | Partition") -> None:
 
 
 @dataclass
-class DroppedSockets(OneShotFault):
+class DroppedSockets(NetworkFault, OneShotFault):
     """Every open TCP connection between the two nodes is reset. New ones work."""
 
     peer: Node
@@ -44,7 +44,7 @@ class DroppedSockets(OneShotFault):
 
 
 @dataclass(repr=False)
-class Partition(Fault):
+class Partition(NetworkFault, Fault):
     """Packets between the node and its peer, or every other node, vanish.
 
     `direction` is as the node sees it. With `ports`, only packets to or from those TCP and UDP ports do.
@@ -92,7 +92,7 @@ class Partition(Fault):
 
 
 @dataclass
-class DnsOutage(Fault):
+class DnsOutage(NetworkFault, Fault):
     """No other host's name resolves on the node. Daemons keep the addresses that they already have."""
 
     def touches(self) -> set[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from containers.concurrency import ticks
 from containers.condor.node import CondorNode
-from containers.errors import HarnessError, InvalidInput
+from containers.errors import InvalidInput, NothingToHit
 from fault_injectors.contract import Fault, OneShotFault, Undo
 
 EXIT_TIMEOUT = 10
@@ -32,7 +32,7 @@ class KilledDaemon(OneShotFault):
         victims: set[str] = set()
         for daemon in self.daemons:
             if not (pids := self.node.pids(daemon)):
-                raise HarnessError(f"{self} had no effect: no {daemon} is running on {self.node}.")
+                raise NothingToHit(f"{self} had no effect: no {daemon} is running on {self.node}.")
             victims.update(pids)
         if victims.intersection(self.node.pids("master")):
             undo.add(self._restart_master)
@@ -60,15 +60,12 @@ class FrozenDaemon(Fault):
 
     target = CondorNode
 
-    def validate(self) -> None:
-        if not self.node.pids(self.daemon):
-            raise HarnessError(f"{self} would have no effect: no {self.daemon} is running on {self.node}.")
-
     def touches(self) -> set[str]:
         return {f"the {self.daemon.lower().removeprefix('condor_')} on {self.node}"}
 
     def inject(self, undo: Undo) -> None:
-        pids = self.node.pids(self.daemon)
+        if not (pids := self.node.pids(self.daemon)):
+            raise NothingToHit(f"{self} had no effect: no {self.daemon} is running on {self.node}.")
         # A worker that a daemon forked may end by itself first.
         undo.add(self.node.run, ["kill", "-CONT", *pids], check=False)
         self.node.run(["kill", "-STOP", *pids], check=False)

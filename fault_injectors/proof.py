@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from containers.concurrency import attempt, raise_together, ticks
-from containers.errors import HarnessError
+from containers.errors import HarnessError, NothingToHit
 from fault_injectors.contract import Fault, OneShotFault, Undo
 
 Record = Callable[[str], object]
@@ -20,15 +20,17 @@ class Proof:
     def check_absent(self) -> None:
         self._require(False, "before injecting", "was in effect before it was injected, so it proves nothing")
 
-    def inject(self) -> None:
+    def inject(self, when_in_place: Callable[[], None] = lambda: None) -> None:
         try:
             if isinstance(self._fault, OneShotFault):
                 hits = self._fault.strike(self._undo)
                 self._record(f"hit {hits}")
                 if not hits or hits < 0:
-                    raise HarnessError(f"{self._fault} had no effect: it found nothing to hit.")
+                    raise NothingToHit(f"{self._fault} had no effect: it found nothing to hit.")
+                when_in_place()
             else:
                 self._fault.inject(self._undo)
+                when_in_place()
                 self._require(True, "after injecting", "had no effect: its probe is still false", settle=True)
         except Exception as error:
             raise_together([error, attempt(self._undo.replay)])

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from harness.pools.injection import Injection as Injection
     from harness.pools.pool import Pool as Pool
     from harness.record.timeline import Mark as Mark
+    from harness.jobs.moments import Phase as Phase
+    from harness.pools.trigger import Trigger as Trigger
+    from harness.invariants.inspection import InvariantViolated as InvariantViolated
+    from harness.soak.workload import Workload as Workload
     from harness.vocabulary import Event as Event
     from harness.vocabulary import JobStatus as JobStatus
 
@@ -37,14 +41,18 @@ _HOMES = {
     "HarnessError": "containers.errors",
     "Injection": "harness.pools.injection",
     "InvalidInput": "containers.errors",
+    "InvariantViolated": "harness.invariants.inspection",
     "Job": "harness.jobs.job",
     "JobStatus": "harness.vocabulary",
     "Jobs": "harness.jobs.job",
     "Mark": "harness.record.timeline",
     "Node": "containers.node",
+    "Phase": "harness.jobs.moments",
     "Pool": "harness.pools.pool",
+    "Trigger": "harness.pools.trigger",
     "Unsupported": "containers.errors",
     "Verdict": "harness.bugs.verdict",
+    "Workload": "harness.soak.workload",
     "has_events": "harness.bugs.conditions",
     "has_line": "harness.bugs.conditions",
 }

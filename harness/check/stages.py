@@ -104,7 +104,7 @@ class Check:
                     pool.start()
                 # The steps that were finished are kept if a later one raises.
                 steps.extend([Trial(drill, pool, self.site).run()] if drill else baseline(pool, self.site))
-                pool.confirm_verdict(None)
+                pool.heal_all()
             except (HarnessError, Unsupported, NotApplicable, ExpectationFailed) as raised:
                 name = drill.name if drill else "the rest" if steps else "pool starts"
                 steps = [*(() if drill else steps), _cut_short(name, error := raised)]

@@ -24,8 +24,6 @@ POLL_SECONDS = 0.25
 # The queue follows a job's last event by a moment.
 SETTLE_SECONDS = 0.02
 
-ENDINGS = (Event.JOB_TERMINATED, Event.JOB_ABORTED)
-
 
 class Job:
     def __init__(self, job_id: str, queue: JobQueue, monitor: Monitor) -> None:
@@ -117,6 +115,10 @@ class Job:
             describe=lambda value: f"The expression is {value}.",
         )
 
+    def _expect(self, wish: str, limit: TimeLimit, has_happened: Callable[[], object]) -> None:
+        if not any(has_happened() for _ in self._looks(limit)):
+            raise self._missed(f"{wish} within {limit}", "")
+
     def _expect_completed(self, exit_code: int, limit: TimeLimit) -> None:
         wanted = {"JobStatus": JobStatus.COMPLETED, "ExitBySignal": False, "ExitCode": exit_code}
         self._expect_attributes(f"complete with exit code {exit_code}", limit, **wanted)
@@ -162,12 +164,15 @@ class Job:
             if ended and self._has_left_queue():
                 break
             pause = min(SETTLE_SECONDS if ended else POLL_SECONDS, limit.left)
-            self._monitor.timeline.wait_for_event(self._queue.access_point.name, self.id, known, pause)
+            self._wait_for_event(known, pause)
         self._monitor.sync_events()
         yield True
 
+    def _wait_for_event(self, known: int, seconds: float) -> None:
+        self._monitor.timeline.wait_for_event(self._queue.access_point.name, self.id, known, seconds)
+
     def _has_ended(self) -> bool:
-        return any(event.type in ENDINGS for event in self._events())
+        return any(event.ends_job for event in self._events())
 
     def _has_left_queue(self) -> bool:
         with suppress(QueryFailed):

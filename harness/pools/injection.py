@@ -1,6 +1,7 @@
 """A fault that a test has injected, with its place on the timeline."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from types import TracebackType
 from typing import Self
@@ -14,24 +15,35 @@ from harness.record.timeline import Mark
 
 
 class Injection:
-    """Acts when it is made. Each mark is taken just before its change, so that the effects follow it."""
+    """Each mark is taken just before its change, so that the effects follow it."""
+
+    started: Mark
 
     def __init__(self, fault: Fault | OneShotFault, monitor: Monitor) -> None:
         self.fault = fault
         self.healed: Mark | None = None
+        self.is_active = False
         self._monitor = monitor
-        self._record = partial(monitor.timeline.add_fault_step, fault.node.name, str(fault))
-        self._proof = Proof(fault, self._record)
+        endangered = frozenset(node.name for node in fault.endangers())
+        self.record = partial(monitor.timeline.add_fault_step, fault.node.name, str(fault), endangered=endangered)
+        self._proof = Proof(fault, self.record)
         self._proof.check_absent()
-        self.started = monitor.mark()
-        self._record("injecting")
-        self._proof.inject()
-        self._listing = (str(fault), self.started)
-        monitor.active_faults.append(self._listing)
+
+    def fire(self, when_in_place: Callable[[], None] = lambda: None) -> None:
+        self.started = self._monitor.mark()
+        self.record("injecting")
+        try:
+            self._proof.inject(when_in_place)
+        except Exception:
+            self.record("not injected")
+            raise
+        self._listing = (str(self.fault), self.started)
+        self._monitor.active_faults.append(self._listing)
+        self.is_active = True
 
     def heal(self) -> None:
         """Healing again does nothing."""
-        if self.healed:
+        if not self.is_active:
             return
         lapsed = attempt(self._proof.check_present)
         # Healing on the way out of a failure would undo the state that explains it. On a fast clock the
@@ -39,8 +51,9 @@ class Injection:
         if not self._monitor.clock.is_fast:
             preserve(self._monitor, sys.exception())
         self.healed = self._monitor.mark()
+        self.is_active = False
         self._monitor.active_faults.remove(self._listing)
-        self._record("healing")
+        self.record("healing")
         raise_together([lapsed, attempt(self._proof.heal)])
 
     def __enter__(self) -> Self:

@@ -41,7 +41,8 @@ class PoolNode(CondorNode):
         """Install that version's packages and restart HTCondor. Returns when the new daemons answer."""
         self.check_alive()
         image = upgraded_image(self._upgraded_image or self.image, source)
-        record = partial(self._monitor.timeline.add_fault_step, self.name, f"Upgrade of {self} to {source}")
+        upgrade, itself = f"Upgrade of {self} to {source}", frozenset([self.name])
+        record = partial(self._monitor.timeline.add_fault_step, self.name, upgrade, endangered=itself)
         record("on")
         install_packages(self, image)
         self._upgraded_image = image

@@ -14,6 +14,10 @@ from containers.node import Node
 from containers.samba.controller import DomainController
 from containers.samba.file_server import FileServer
 from fault_injectors.contract import Fault, OneShotFault
+from harness.invariants.inspection import expect_invariants
+from harness.jobs.moments import Phase
+from harness.pools.recovery import Recovery
+from harness.pools.trigger import Trigger
 from harness.jobs.dag import Dag
 from harness.jobs.job import Job, Jobs
 from harness.jobs.queue import JobQueue
@@ -27,7 +31,7 @@ from harness.record.monitor import Monitor
 from harness.record.snapshot import preserve
 from harness.record.timeline import Mark, Timeline
 from harness.sites.hosts import SiteHosts
-from harness.vocabulary import Ad
+from harness.vocabulary import Ad, Event
 
 # The time that an expectation gets by default. Production timers may leave a job waiting for minutes.
 DEFAULT_WITHIN = {"quick": 60, "production": 600}
@@ -44,6 +48,7 @@ class PoolArguments(TypedDict, total=False):
     clock: float
     disk_mb: int
     job: Mapping[str, Any]
+    allow: str | Sequence[str]
     node: Mapping[str, Mapping[str, Any]]
     folder: AnyPath
     subnet: str
@@ -59,6 +64,7 @@ class Pool:
         self._monitor = Monitor(Clock(self.spec.clock), DEFAULT_WITHIN[self.spec.timers])
         self._hosts = (SiteHosts if self.spec.node else Hosts)(self.spec, self._monitor)
         self._injections: list[Injection] = []
+        self._triggers: list[Trigger] = []
         self._used = False
         self._submitters: dict[Node, Submitter] = {}
 
@@ -98,15 +104,33 @@ class Pool:
         return self
 
     def confirm_verdict(self, error: BaseException | None) -> None:
-        """Heal what is left, and raise if a fault wore off or the harness lost sight of the pool."""
+        """Raise if the test's outcome, `error` or else a pass, cannot stand."""
         # After a harness error or Ctrl-C there is no verdict to confirm.
-        if not isinstance(error, HarnessError | KeyboardInterrupt):
-            self._monitor.sync_events()
-            raise_together([attempt(injection.heal) for injection in reversed(self._injections)])
+        if isinstance(error, HarnessError | KeyboardInterrupt):
+            return
+        for trigger in self._triggers:
+            trigger.give_up() if error else trigger.confirm()
+        self.heal_all()
+        if not error:
+            expect_invariants(self._monitor, self.spec.allow)
+
+    def heal_all(self) -> None:
+        """Raises if a fault wore off, or the harness has lost sight of the pool."""
+        self._monitor.sync_events()
+        raise_together([attempt(injection.heal) for injection in reversed(self._injections)])
+
+    def expect_recovery(self, *, within: float | None = None) -> None:
+        """Heal all faults. Every job must then end, a new one complete, and no claim or sandbox be left."""
+        self.heal_all()
+        expect_invariants(self._monitor, self.spec.allow, Recovery(self, self._monitor, within).final_state())
 
     def remove(self) -> None:
         self._submitters = {}
-        self._hosts.stop()
+        try:
+            self._hosts.stop()
+        finally:
+            for trigger in self._triggers:
+                trigger.give_up()
 
     @overload
     def __getitem__(self, name: Literal["dc1", "dc2"]) -> DomainController: ...  # type: ignore[overload-overlap]
@@ -156,12 +180,23 @@ class Pool:
 
     def inject(self, fault: Fault | OneShotFault) -> Injection:
         """Act at once, and return when the fault has proven its effect."""
+        injection = self._prepare(fault)
+        injection.fire()
+        return injection
+
+    def inject_at(self, moment: Event | Phase, job: Job, fault: Fault | OneShotFault) -> Trigger:
+        """Return at once, and act when the job next logs that event or enters that phase."""
+        self._triggers.append(Trigger(self._prepare(fault), job, moment, self._monitor))
+        return self._triggers[-1]
+
+    def _prepare(self, fault: Fault | OneShotFault) -> Injection:
         if not isinstance(fault, Fault | OneShotFault):
             raise InvalidInput(f"inject takes a fault, such as Partition(pool['ep1']), and got {fault!r}.")
         if fault.node not in self._hosts.nodes.values():
             raise InvalidInput(f"{fault} is aimed at a node of another pool.")
         fault.validate()
-        for other in (injection.fault for injection in self._injections if not injection.healed):
+        armed = [trigger.injection for trigger in self._triggers if trigger.is_waiting]
+        for other in (known.fault for known in self._injections if known.is_active or known in armed):
             if shared := fault.touches() & other.touches():
                 raise InvalidInput(f"{fault} conflicts with the active {other}: both change {min(shared)}.")
         self._injections.append(Injection(fault, self._monitor))

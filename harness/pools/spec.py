@@ -20,6 +20,7 @@ from pydantic import (
 
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
+from harness.invariants import INVARIANTS
 from harness.pools.model import Table
 from harness.sites.description import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
 
@@ -49,6 +50,8 @@ class PoolSpec(Table):
     clock: Annotated[float, Field(ge=1, le=MAX_CLOCK, strict=True)] = 1
     disk_mb: Annotated[StrictInt, Field(ge=16, le=1 << 16)] = 2560
     job: TestJob = TestJob()
+    allow: tuple[str, ...] = ()
+    """The invariants that this pool may break."""
 
     # A site describes its own hosts.
     node: dict[str, NodeKind] = Field(default_factory=dict)
@@ -133,6 +136,15 @@ class PoolSpec(Table):
         if isinstance(value, float | int):
             raise ValueError(f'Write it in quotes, as "{value}".')
         return {} if value is None else {"all": value} if isinstance(value, str) else value
+
+    @field_validator("allow", mode="before")
+    @classmethod
+    def _known_invariants(cls, value: object) -> object:
+        names = [value] if isinstance(value, str) else value
+        for name in names if isinstance(names, list | tuple) else ():
+            if name not in list(INVARIANTS):
+                raise unknown("invariant", name, INVARIANTS)
+        return names
 
     @field_validator("domain", mode="before")
     @classmethod

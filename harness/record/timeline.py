@@ -35,6 +35,10 @@ class JobEvent:
     ad: Ad = field(repr=False)
     text: str = field(repr=False)
 
+    @property
+    def ends_job(self) -> bool:
+        return self.type in (Event.JOB_TERMINATED, Event.JOB_ABORTED)
+
 
 @dataclass(frozen=True, slots=True)
 class LogLine:
@@ -56,6 +60,17 @@ class FaultStep:
     fault: str
     step: str
     node: str
+    endangered: frozenset[str] = frozenset()
+    """The nodes whose daemons this fault can end."""
+
+
+def begins_effect(step: str) -> bool:
+    return step in ("injecting", "on")
+
+
+def ends_effect(step: str) -> bool:
+    """A fault that strikes once is over when it has hit."""
+    return step in ("healing", "off", "not injected") or step.startswith("hit ")
 
 
 Entry = JobEvent | LogLine | FaultStep
@@ -109,9 +124,9 @@ class Timeline:
                 self._entries.append(line)
                 self._lines[node].append(line)
 
-    def add_fault_step(self, node: str, fault: str, step: str) -> None:
+    def add_fault_step(self, node: str, fault: str, step: str, endangered: frozenset[str]) -> None:
         with self._changed:
-            self._entries.append(FaultStep(len(self), self.now(), fault, step, node))
+            self._entries.append(FaultStep(len(self), self.now(), fault, step, node, endangered))
 
 
 def _stamp(line: str) -> datetime | None:

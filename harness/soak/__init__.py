@@ -1,0 +1,1 @@
+"""Random faults over a steady workload, and the smallest plan that breaks an invariant."""
