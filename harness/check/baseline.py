@@ -9,7 +9,7 @@ from harness.check.daemon_warnings import daemon_warnings
 from harness.check.findings import Finding, Step, merged
 from harness.check.outsider import intrusions
 from harness.errors import ExpectationFailed
-from harness.jobs.job import Job
+from harness.jobs.job import ENDINGS, Job
 from harness.jobs.queue import ask
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
@@ -42,12 +42,13 @@ def baseline(pool: Pool, site: Site) -> Iterator[Step]:
         yield Step("outsider is refused", merged(intrusions(pool, site)))
         pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
         missing = list(_missing_nodes(pool, site))
+        lost = list(_lost_daemons(pool, site))
     except HarnessError:
         # No query gets an answer from a daemon that has died.
-        if not any(_lost_daemons(pool, site)):
+        missing, lost = [], list(_lost_daemons(pool, site))
+        if not lost:
             raise
-        missing = []
-    yield Step("daemons stay up", [*_lost_daemons(pool, site), *missing], f"for {STAY_UP} s or more")
+    yield Step("daemons stay up", [*lost, *missing], f"for {STAY_UP} s or more")
     yield Step("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
 
 
@@ -71,7 +72,7 @@ def _test_jobs(pool: Pool, site: Site) -> Step:
                 config = site.config_of(access_point.name)
                 step.findings.append(refusal.rejected(pool, access_point, config, commands, str(error)))
                 break
-    settled = (Event.JOB_TERMINATED, Event.JOB_ABORTED, Event.JOB_HELD)
+    settled = (*ENDINGS, Event.JOB_HELD)
     pool.watch(patience(site), until=lambda: all(jobs.has_logged(job, *settled) for job, _, _ in submitted))
     ran = []
     for job, access_point, node in submitted:

@@ -1,7 +1,7 @@
 """Whether the pool refuses a host of its own network that has neither an allowed name nor a credential."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from containers.errors import HarnessError
 from containers.node import Node
@@ -66,6 +66,22 @@ def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
                 )
     if not tried:
         raise HarnessError("The collector names no daemon for the outsider to try.")
+    yield from untried(site.configs.values(), tried)
+
+
+def untried(configs: Iterable[NodeConfig], tried: set[tuple[str, str]]) -> Iterator[Finding]:
+    """`tried` holds (kind, daemon). One that the first manager does not list has refused nobody."""
+    for config in configs:
+        for daemon, _ in LEVELS.values():
+            if daemon in config.daemons and (config.kind, daemon) not in tried:
+                yield Finding(
+                    "outsider-untried",
+                    daemon,
+                    f"The first manager's collector has no ad from this {daemon}, so it was not tried.",
+                    "If it reports to another collector, check that pool with a pool.toml of its own.",
+                    severity="warning",
+                    nodes=(config.kind,),
+                )
 
 
 def _trusted_identity(config: NodeConfig, daemon: str) -> str:

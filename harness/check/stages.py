@@ -9,6 +9,7 @@ from typing import Any
 from containers.concurrency import attempt, in_parallel, raise_together
 from containers.engine import engine_cores
 from containers.errors import HarnessError, InvalidInput, StartFailed, Unsupported
+from harness.bugs.verdict import version_label
 from harness.check.baseline import baseline, start_failure
 from harness.check.drills import Drill, NotApplicable, drills_for
 from harness.check.findings import Finding, Step, with_accepted
@@ -42,8 +43,8 @@ class Check:
     @property
     def version(self) -> str:
         """What the programs report."""
-        reported = {config.version for config in self.site.configs.values()} - {""}
-        return "+".join(sorted(reported)) or self._label
+        reported = [config.version for config in self.site.configs.values() if config.version]
+        return version_label(reported) or self._label
 
     @property
     def steps(self) -> list[Step]:
@@ -107,7 +108,7 @@ class Check:
                 pool.confirm_verdict(None)
             except (HarnessError, Unsupported, NotApplicable, ExpectationFailed) as raised:
                 name = drill.name if drill else "the rest" if steps else "pool starts"
-                steps = [*(() if drill else steps), _cut_short(name, error := raised)]
+                steps = [*(() if drill else steps), cut_short(name, error := raised)]
             for step in steps:
                 step.findings = with_accepted(step.findings, self.site.spec.check.accept)
                 result = self._result("drills" if drill else "baseline", step)
@@ -136,14 +137,15 @@ class Check:
         )
 
 
-def _cut_short(name: str, error: Exception) -> Step:
+def cut_short(name: str, error: Exception) -> Step:
     # Once the baseline has started, a pool that does not is no verdict on the site.
     if name == "pool starts" and isinstance(error, StartFailed):
         return start_failure(error)
     if name == "pool starts" and isinstance(error, InvalidInput):
         raise error
     if isinstance(error, ExpectationFailed):
-        return Step(name, [Finding(name, "start", str(error), "Correct what the logs name.")])
+        # Its fault was never tried, so accepting this must not make it a pass.
+        return Step(name, [Finding(name, "start", str(error), "Correct what the logs name.", blocking=True)])
     if isinstance(error, NotApplicable):
         return Step(name, [], str(error), "not run")
     return Step(name, [], str(error), "unsupported" if isinstance(error, Unsupported) else "error")

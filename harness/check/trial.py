@@ -13,7 +13,7 @@ from harness.check.costs import Costs, History, attempts, hit_reconnect_bug
 from harness.check.drills import Drill, health_check_period
 from harness.check.findings import Finding, Step
 from harness.check.refusal import false_clauses
-from harness.jobs.job import Job
+from harness.jobs.job import ENDINGS, Job
 from harness.jobs.queue import QueryFailed, ask
 from harness.pools.pool import Pool
 from harness.record import explain
@@ -168,6 +168,10 @@ class Trial:
             yield Finding(
                 drill.name, "attempts", message, remedy, config.place(config.setting(knob, "SCHEDD"))
             )
+        if stuck := [job.id for job in self._jobs if self._releases[job] == MAX_RELEASES and _is_held(job)]:
+            message = f"After healing and {MAX_RELEASES} releases, these jobs stay held: {', '.join(stuck)}."
+            remedy = "Let a released job try again, or set held = 0 under [check.limits] to forbid holds."
+            yield Finding(drill.name, "stays-held", message, remedy, severity="warning")
         for limit, message in costs.breaches(self._limits):
             if known_bug and limit == "reruns" and costs.reruns - 1 <= (self._limits.reruns or 0):
                 continue
@@ -196,7 +200,7 @@ def _is_held(job: Job) -> bool:
 def _is_lost(job: Job) -> bool:
     if not jobs.has_ended(job):
         return False
-    ending = [event for event in job.events if event.type in (Event.JOB_TERMINATED, Event.JOB_ABORTED)][-1]
+    ending = [event for event in job.events if event.type in ENDINGS][-1]
     try:
         return ending.ad.get("ReturnValue") != 0 or jobs.RESULT not in job.stdout.split()
     except CommandFailed:  # There is no output file.

@@ -46,16 +46,22 @@ def check_site(
             folder, [result for check in checks for result in check.results], departures(checks)
         )
         console.print(f"\nReport: {page}", markup=False, highlight=False, soft_wrap=True)
-    return _status(checks)
+    return exit_status([check.stages for check in checks])
 
 
 def _show_progress(check: Check, step: Step) -> None:
     print(f"[{check.version}] {step.name}: {step.outcome}", file=sys.stderr, flush=True)
 
 
-def _status(checks: list[Check]) -> Status:
-    outcomes = {step.outcome for check in checks for step in check.steps}
+def exit_status(runs: list[dict[str, list[Step]]]) -> Status:
+    """From each version's steps, by stage."""
+    outcomes = {step.outcome for stages in runs for steps in stages.values() for step in steps}
     # A step that this machine cannot run must not look like one that the site passed.
     if outcomes & {"error", "unsupported"}:
         return Status.HARNESS_FAILED
-    return Status.POOL_MISBEHAVED if "failed" in outcomes else Status.OK
+    if "failed" in outcomes:
+        return Status.POOL_MISBEHAVED
+    # Drills were asked for, and none of them applies to the site.
+    if any({step.outcome for step in stages.get("drills", ())} == {"not run"} for stages in runs):
+        return Status.HARNESS_FAILED
+    return Status.OK
