@@ -1,7 +1,7 @@
 """The jobs that a check submits."""
 
 from harness.jobs.description import with_usual
-from harness.jobs.job import Job
+from harness.jobs.job import ENDINGS, Job
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
 from harness.vocabulary import Event
@@ -37,4 +37,4 @@ def has_logged(job: Job, *kinds: Event) -> bool:
 
 
 def has_ended(job: Job) -> bool:
-    return has_logged(job, Event.JOB_TERMINATED, Event.JOB_ABORTED)
+    return has_logged(job, *ENDINGS)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from containers.condor.node import CondorNode
 from containers.node import Node
+from harness.bugs.verdict import version_label
 from harness.errors import ExpectationFailed
 from harness.evidence.bundle import Bundle, State, write_bundle
 from harness.evidence.recording import Entry, Failure, Host, Recording
@@ -69,8 +70,8 @@ def _monitor_of(pool: Pool) -> Monitor:
 
 
 def _with_versions(result: Result, recording: Recording) -> Result:
-    versions = sorted({host.htcondor for host in recording.hosts if host.htcondor})
-    return replace(result, reported=result.reported or "+".join(versions))
+    versions = [host.htcondor for host in recording.hosts if host.htcondor]
+    return replace(result, reported=result.reported or version_label(versions))
 
 
 def _record(monitor: Monitor, scrub: Scrubber, with_text: bool) -> Recording:

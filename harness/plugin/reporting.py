@@ -139,7 +139,7 @@ class Publisher:
 
     @pytest.hookimpl(trylast=True)  # After pytest has written its XML, and others have had their say.
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._pytest_xml and any(getattr(report, "chaos_outcome", "") for report in self._reports):
+        if self._pytest_xml and any(map(outcome_of, self._reports)):
             from harness.evidence.junit import correct_pytest_xml
 
             if self._pytest_xml.is_file():

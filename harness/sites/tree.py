@@ -17,6 +17,7 @@ ETC = "/etc/condor"
 MAIN_FILES = ("condor_config", "condor_config.local")
 # The site's real secrets are never read. The pool gets throwaway ones.
 SKIPPED_FOLDERS = ("passwords.d", "tokens.d", ".git", ".hg", ".svn")
+_EDITOR_LOCK = ".#"
 _SECRET = re.compile(
     r"(?i)POOL|.*(passw(or)?d|secret|token)([._-]?file)?|.*key[^/]*\.pem|.*\.(key|keytab|p12)"
 )
@@ -47,12 +48,7 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
         for number, (place, source) in enumerate(placed):
             for path in _walk(source, allowed=(folder.resolve(), source.parent.resolve() / source.name)):
                 is_stub = number >= len(kind.config)
-                if (
-                    not is_stub
-                    and place == ETC
-                    and path.parent.name != "config.d"
-                    and _SECRET.fullmatch(path.name)
-                ):
+                if not is_stub and place == ETC and _is_secret(path):
                     continue
                 size += path.stat().st_size
                 if len(files) >= MAX_FILES or size > MAX_MEGABYTES << 20:
@@ -68,6 +64,10 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
     except OSError as error:
         raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None
     return files
+
+
+def _is_secret(path: Path) -> bool:
+    return path.parent.name != "config.d" and bool(_SECRET.fullmatch(path.name))
 
 
 def _place_of(source: Path) -> str:
@@ -89,7 +89,5 @@ def _walk(path: Path, allowed: tuple[Path, ...], above: tuple[Path, ...] = ()) -
         yield path
     elif path.is_dir():
         for entry in sorted(path.iterdir()):
-            if entry.name not in SKIPPED_FOLDERS and not re.fullmatch(
-                r"\.#.*", entry.name
-            ):  # An editor's lock.
+            if entry.name not in SKIPPED_FOLDERS and not entry.name.startswith(_EDITOR_LOCK):
                 yield from _walk(entry, allowed, (*above, real))

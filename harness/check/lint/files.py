@@ -35,26 +35,20 @@ def syntax(config: NodeConfig) -> Iterator[Finding]:
             remedy = "Give what it lacks under `files` in pool.toml, or correct the line that names it."
             yield Finding("syntax", config.kind, message, remedy, blocking=True)
             continue
-        cause, remedy = _syntax_cause(file, error["line"], error["words"])
-        place = Place(file.source, error["line"])
-        yield Finding(
-            "syntax", file.source.name, f"No daemon can start: {cause}", remedy, place, blocking=True
-        )
+        yield _unreadable(file, error["line"], error["words"])
     if cycle := config.survey.get("cycle"):
         message = f"These macros refer to each other, so HTCondor never starts: {' <- '.join(cycle)}."
         first = next((place for knob in cycle for place in config.definitions(knob)), None)
         yield Finding("syntax", cycle[0], message, "Break the circle.", first, blocking=True)
     for file in (config.files[path] for path in config.survey.get("sources", ()) if path in config.files):
         if file.file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            cause, remedy = _syntax_cause(file, 1, "")
-            yield Finding(
-                "syntax",
-                file.source.name,
-                f"No daemon can start: {cause}",
-                remedy,
-                Place(file.source, 1),
-                blocking=True,
-            )
+            yield _unreadable(file, 1, "")
+
+
+def _unreadable(file: SiteFile, line: int, htcondor_says: str) -> Finding:
+    cause, remedy = _syntax_cause(file, line, htcondor_says)
+    place = Place(file.source, line)
+    return Finding("syntax", file.source.name, f"No daemon can start: {cause}", remedy, place, blocking=True)
 
 
 def _syntax_cause(file: SiteFile, line: int, htcondor_says: str) -> tuple[str, str]:
