@@ -68,7 +68,8 @@ class ClockSkew(Fault):
     def inject(self, undo: Undo) -> None:
         node = self.node
         if not node.on_fast_clock:
-            node.add_config({"14-fast-clock": Pacing(node.network.clock).prepare(node)})
+            own = node.run(["condor_config_val", "STARTER_JOB_ENVIRONMENT"], check=False).stdout.strip()
+            node.add_config({"96-skewed-clock": Pacing(node.network.clock).prepare(node, own)})
             restart_daemons(node)
         offset, rate = (before := node.read_text(CLOCK_SETTING).strip()).split()
         undo.add(node.run, ["set-clock", before])

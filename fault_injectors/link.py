@@ -1,5 +1,6 @@
 """Faults in the quality of a host's link to all others."""
 
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -19,15 +20,19 @@ class _LinkFault(NetworkFault, Fault):
         # Its probe needs every link to be otherwise whole.
         return links(self.node, self.node.peers)
 
+    @property
+    def _peer(self) -> str:
+        return next(iter(self.node.peers.values()))
+
     def _measure(self, what: str, amount: int) -> float:
         """See scripts/measure_link.py."""
-        peer = next(iter(self.node.peers.values()))
-        return float(self.node.run(["measure_link.py", what, peer, str(UNUSED_PORT), str(amount)]).stdout)
+        return float(
+            self.node.run(["measure_link.py", what, self._peer, str(UNUSED_PORT), str(amount)]).stdout
+        )
 
     def _add_queue(self, undo: Undo, *discipline: str) -> None:
-        interface = next(
-            name for name in self.node.run(["ls", "/sys/class/net"]).stdout.split() if name != "lo"
-        )
+        [route] = json.loads(self.node.run(["ip", "-json", "route", "get", self._peer]).stdout)
+        interface = route["dev"]
         undo.add(self.node.run, ["tc", "qdisc", "del", "dev", interface, "root"], check=False)
         self.node.run(["tc", "qdisc", "add", "dev", interface, "root", *discipline])
 

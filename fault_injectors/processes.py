@@ -71,8 +71,11 @@ class FrozenDaemon(Fault):
         self.node.run(["kill", "-STOP", *pids], check=False)
 
     def probe(self) -> bool:
-        pids = ",".join(self.node.pids(self.daemon))
-        return bool(pids) and "T" in self.node.run(["ps", "-o", "state=", "-p", pids], check=False).stdout
+        if not (pids := ",".join(self.node.pids(self.daemon))):
+            return False
+        states = self.node.run(["ps", "-o", "state=", "-p", pids], check=False).stdout
+        # A new shadow or starter may run beside the stopped ones.
+        return "T" in states
 
 
 @dataclass

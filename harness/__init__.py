@@ -18,15 +18,15 @@ if TYPE_CHECKING:
     from harness.bugs.conditions import has_line as has_line
     from harness.bugs.verdict import Verdict as Verdict
     from harness.errors import ExpectationFailed as ExpectationFailed
+    from harness.invariants.inspection import InvariantViolated as InvariantViolated
     from harness.jobs.dag import Dag as Dag
     from harness.jobs.job import Job as Job
     from harness.jobs.job import Jobs as Jobs
+    from harness.jobs.moments import Phase as Phase
     from harness.pools.injection import Injection as Injection
     from harness.pools.pool import Pool as Pool
-    from harness.record.timeline import Mark as Mark
-    from harness.jobs.moments import Phase as Phase
     from harness.pools.trigger import Trigger as Trigger
-    from harness.invariants.inspection import InvariantViolated as InvariantViolated
+    from harness.record.timeline import Mark as Mark
     from harness.soak.workload import Workload as Workload
     from harness.vocabulary import Event as Event
     from harness.vocabulary import JobStatus as JobStatus

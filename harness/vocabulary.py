@@ -58,6 +58,9 @@ class Event(IntEnum):
     COMMON_FILES = 47
 
 
+ENDINGS = (Event.JOB_TERMINATED, Event.JOB_ABORTED)
+
+
 class JobStatus(IntEnum):
     IDLE = 1
     RUNNING = 2

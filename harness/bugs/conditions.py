@@ -1,11 +1,8 @@
 """Building blocks for `bug.decide`. They look at the whole record, wait for nothing and move no cursor."""
 
-import re
-
-from containers.errors import InvalidInput
 from harness.jobs.job import Job
 from harness.jobs.matching import checked_types, match_in_order
-from harness.record.daemon_log import DaemonLog
+from harness.record.daemon_log import DaemonLog, compiled
 from harness.vocabulary import Event
 
 
@@ -15,8 +12,5 @@ def has_events(job: Job, *in_order: Event) -> bool:
 
 
 def has_line(log: DaemonLog, regex: str) -> bool:
-    try:
-        pattern = re.compile(regex)
-    except re.error as error:
-        raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
+    pattern = compiled(regex)
     return any(pattern.search(line.text) for line in log.lines)

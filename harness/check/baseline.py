@@ -11,11 +11,12 @@ from harness.check.outsider import intrusions
 from harness.errors import ExpectationFailed
 from harness.jobs.job import Job
 from harness.jobs.queue import ask
+from harness.jobs.submitter import ScheddUnreachable
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
 from harness.sites.addresses import collector_hosts
 from harness.sites.site import Site
-from harness.vocabulary import Event, JobStatus
+from harness.vocabulary import ENDINGS, Event, JobStatus
 
 # Pool seconds. Daemons send their second update after five minutes.
 STAY_UP = 330
@@ -42,12 +43,13 @@ def baseline(pool: Pool, site: Site) -> Iterator[Step]:
         yield Step("outsider is refused", merged(intrusions(pool, site)))
         pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
         missing = list(_missing_nodes(pool, site))
+        lost = list(_lost_daemons(pool, site))
     except HarnessError:
         # No query gets an answer from a daemon that has died.
-        if not any(_lost_daemons(pool, site)):
+        missing, lost = [], list(_lost_daemons(pool, site))
+        if not lost:
             raise
-        missing = []
-    yield Step("daemons stay up", [*_lost_daemons(pool, site), *missing], f"for {STAY_UP} s or more")
+    yield Step("daemons stay up", [*lost, *missing], f"for {STAY_UP} s or more")
     yield Step("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
 
 
@@ -65,13 +67,11 @@ def _test_jobs(pool: Pool, site: Site) -> Step:
                 submitted.append(
                     (pool.access_point(access_point.name).submit(None, **commands), access_point, node)
                 )
-            except HarnessError as error:
-                if not isinstance(error, InvalidInput) and "could not reach the schedd" not in str(error):
-                    raise
+            except (InvalidInput, ScheddUnreachable) as error:
                 config = site.config_of(access_point.name)
                 step.findings.append(refusal.rejected(pool, access_point, config, commands, str(error)))
                 break
-    settled = (Event.JOB_TERMINATED, Event.JOB_ABORTED, Event.JOB_HELD)
+    settled = (*ENDINGS, Event.JOB_HELD)
     pool.watch(patience(site), until=lambda: all(jobs.has_logged(job, *settled) for job, _, _ in submitted))
     ran = []
     for job, access_point, node in submitted:

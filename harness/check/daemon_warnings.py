@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harness.check.findings import Finding
+from harness.record.explain import LINE_PREFIX
 from harness.record.timeline import Entry, LogLine
 from harness.sites.site import Site
 
@@ -17,13 +18,12 @@ _ROUTINE = re.compile(
     r"safely ignore|Got \w+ (while|near)|cgroup|slow DNS|forward resolution|Unable to determine local",
     re.IGNORECASE,
 )
-_PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
 
 
 def daemon_warnings(timeline: Iterable[Entry], site: Site) -> Iterator[Finding]:
     seen = set()
     for line in (entry for entry in timeline if isinstance(entry, LogLine)):
-        text = _PREFIX.sub("", line.text).strip()
+        text = LINE_PREFIX.sub("", line.text).strip()
         config, gist = site.config_of(line.node), re.sub(r"<[^>]*>|\d+", "", text)
         if _ABOUT_CONFIG.search(text) and not _ROUTINE.search(text) and (config.kind, gist) not in seen:
             seen.add((config.kind, gist))

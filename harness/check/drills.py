@@ -8,7 +8,6 @@ from typing import Literal
 import fault_injectors as faults
 from containers.errors import unknown
 from fault_injectors.credentials import ping
-from harness.check.jobs import submitter
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
 from harness.sites.site import Site
@@ -113,7 +112,7 @@ def _apart(pool: Pool, node: PoolNode, other: str) -> PoolNode:
 
 def _missing_user(pool: Pool, node: PoolNode) -> list[AnyFault]:
     _apart(pool, node, "ap")
-    return [faults.MissingPasswdEntry(node, submitter(pool))]
+    return [faults.MissingPasswdEntry(node, pool.spec.submitter)]
 
 
 def _controller_outage(pool: Pool, node: PoolNode) -> list[AnyFault]:

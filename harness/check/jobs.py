@@ -4,7 +4,7 @@ from harness.jobs.description import with_usual
 from harness.jobs.job import Job
 from harness.pools.node import PoolNode
 from harness.pools.pool import Pool
-from harness.vocabulary import Event
+from harness.vocabulary import ENDINGS, Event
 
 RESULT = "finished"
 SHORT = f"sleep 10; echo {RESULT}"
@@ -21,15 +21,13 @@ def commands(pool: Pool, script: str, node: PoolNode) -> dict[str, object]:
     return with_usual(pool.spec.node[pool.spec.hosts[node.name].kind].submit, {**program, **pin})
 
 
-def submitter(pool: Pool) -> str:
-    return pool.spec.job.user or pool.spec.all_users[0]
-
-
 def unpin(pool: Pool, jobs: list[Job]) -> None:
     for job in jobs:
         if not has_ended(job):
             # It may end this very moment.
-            pool["ap"].run(["condor_qedit", job.id, "ChaosNode", "undefined"], submitter(pool), check=False)
+            pool["ap"].run(
+                ["condor_qedit", job.id, "ChaosNode", "undefined"], pool.spec.submitter, check=False
+            )
 
 
 def has_logged(job: Job, *kinds: Event) -> bool:
@@ -37,4 +35,4 @@ def has_logged(job: Job, *kinds: Event) -> bool:
 
 
 def has_ended(job: Job) -> bool:
-    return has_logged(job, Event.JOB_TERMINATED, Event.JOB_ABORTED)
+    return has_logged(job, *ENDINGS)

@@ -20,7 +20,7 @@ from harness.record import explain
 from harness.scenarios import FOLDER
 from harness.scenarios.workloads import tell_to_finish
 from harness.sites.site import Site
-from harness.vocabulary import Event
+from harness.vocabulary import ENDINGS, Event
 
 NEW_JOBS = 2
 MAX_RELEASES = 3
@@ -107,7 +107,7 @@ class Trial:
         if self._releases[job] == MAX_RELEASES:
             return True
         self._releases[job] += 1
-        self._pool["ap"].run(["condor_release", job.id], jobs.submitter(self._pool), check=False)
+        self._pool["ap"].run(["condor_release", job.id], self._pool.spec.submitter, check=False)
         return False
 
     def _recover(self, daemons: set[str]) -> float | None:
@@ -168,6 +168,10 @@ class Trial:
             yield Finding(
                 drill.name, "attempts", message, remedy, config.place(config.setting(knob, "SCHEDD"))
             )
+        if stuck := [job.id for job in self._jobs if self._releases[job] == MAX_RELEASES and _is_held(job)]:
+            message = f"After healing and {MAX_RELEASES} releases, these jobs stay held: {', '.join(stuck)}."
+            remedy = "Let a released job try again, or set held = 0 under [check.limits] to forbid holds."
+            yield Finding(drill.name, "stays-held", message, remedy, severity="warning")
         for limit, message in costs.breaches(self._limits):
             if known_bug and limit == "reruns" and costs.reruns - 1 <= (self._limits.reruns or 0):
                 continue
@@ -196,7 +200,7 @@ def _is_held(job: Job) -> bool:
 def _is_lost(job: Job) -> bool:
     if not jobs.has_ended(job):
         return False
-    ending = [event for event in job.events if event.type in (Event.JOB_TERMINATED, Event.JOB_ABORTED)][-1]
+    ending = [event for event in job.events if event.type in ENDINGS][-1]
     try:
         return ending.ad.get("ReturnValue") != 0 or jobs.RESULT not in job.stdout.split()
     except CommandFailed:  # There is no output file.

@@ -79,6 +79,37 @@ def run(
 
 
 @app.command()
+def soak(
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the plan. Default: a new one.")] = None,
+    minutes: Annotated[
+        float, typer.Option(min=0, max=1440, metavar="N", help="Real minutes in which faults begin.")
+    ] = 3,
+    shrink_minutes: Annotated[
+        float, typer.Option(min=0, max=1440, metavar="N", help="Real minutes for shrinking; 0 for none.")
+    ] = 5,
+    faults: Annotated[bool, typer.Option(help="Without them, only the workload runs.")] = True,
+    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this saved plan.")] = None,
+    htcondor: Versions = None,
+    pool_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A pool.toml for the pool.")] = None,
+    clock: Annotated[
+        float | None, typer.Option(min=1, metavar="RATE", help="Pool seconds per real second. Default: 30.")
+    ] = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="INVARIANT", help="Look past this one; repeatable.")
+    ] = None,
+    at_once: Annotated[
+        int | None, typer.Option("-n", min=1, metavar="N", help="Try N plans at once when shrinking.")
+    ] = None,
+    report_folder: ReportFolder = None,
+) -> None:
+    """Run random faults over a steady workload, until an invariant breaks."""
+    from harness.cli.soak import Request, run_soak
+
+    request = Request(seed, minutes, shrink_minutes, faults, plan, pool_file, clock, allow or [], at_once)
+    raise typer.Exit(run_soak(request, _checked(htcondor), report_folder))
+
+
+@app.command()
 def report(
     bundles: Annotated[list[Path], typer.Argument(help="Bundles, or folders that hold some.")],
     report_folder: ReportFolder = None,

@@ -44,7 +44,7 @@ class Request:
     at_once: int | None
 
 
-def soak(request: Request, versions: list[str], report_folder: Path | None) -> Status:
+def run_soak(request: Request, versions: list[str], report_folder: Path | None) -> Status:
     if request.plan_file and (request.seed is not None or not request.with_faults):
         raise InvalidInput("--plan names the faults, so it goes with neither --seed nor --no-faults.")
     if request.seed is None:
@@ -67,16 +67,20 @@ class Soak:
         self._given_plan = Plan.read(request.plan_file) if request.plan_file else None
         described = read_pool_file(request.pool_file) if request.pool_file else {}
         usual = {"timers": "production", "clock": DEFAULT_CLOCK} | ({} if described else {"execute": 2})
-        chosen = {"htcondor": version, "clock": request.clock}
+        chosen: dict[str, Any] = {"htcondor": version, "clock": request.clock}
         chosen["allow"] = request.allow and [*PoolSpec.parse(described).allow, *request.allow]
-        self._overrides: dict[str, Any] = {name: value for name, value in usual.items() if name not in described}
+        self._overrides: dict[str, Any] = {
+            name: value for name, value in usual.items() if name not in described
+        }
         self._overrides |= {name: value for name, value in chosen.items() if value}
         self._arguments = described | self._overrides
         self._pool = Pool(**self._arguments)
         self._label = "+".join(self._pool.spec.versions)
         self._version = version
         if request.minutes * 60 * self._pool.spec.clock <= WARM_UP:
-            raise InvalidInput(f"--minutes {request.minutes:g} would end within the {WARM_UP} pool seconds of warm-up.")
+            raise InvalidInput(
+                f"--minutes {request.minutes:g} would end within the {WARM_UP} pool seconds of warm-up."
+            )
 
     def run(self, folder: Path) -> Result:
         pool, progress, error = self._pool, Progress(), None
@@ -128,7 +132,9 @@ class Soak:
         self._say(headline(str(error)))
         if isinstance(error, InvariantViolated):
             return replace(result, outcome="failed", message=str(error))
-        return replace(result, outcome="unsupported" if isinstance(error, Unsupported) else "error", message=str(error))
+        return replace(
+            result, outcome="unsupported" if isinstance(error, Unsupported) else "error", message=str(error)
+        )
 
     def _shrink(self, plan: Plan, error: InvariantViolated, folder: Path, place: Path) -> list[str]:
         request, invariant = self._request, error.violations[0].invariant
@@ -138,13 +144,17 @@ class Soak:
             deadline = time.monotonic() + request.shrink_minutes * 60
             small = shrink(plan, partial(trials.first_to_fail, deadline=deadline))
             steps = "; ".join(map(str, small.steps)) or "no fault"
-            figures.append(f"shrunk from {len(plan.steps)} faults to {len(small.steps)} after {self._elapsed}: {steps}")
+            figures.append(
+                f"shrunk from {len(plan.steps)} faults to {len(small.steps)} after {self._elapsed}: {steps}"
+            )
             self._say(figures[-1])
             verdicts, plan = trials.repeat(small, REPEATS), small
             figures.append(f"that plan broke {invariant} in {sum(verdicts)} of {len(verdicts)} runs")
             figures += [f"no verdict: {headline(words)}" for words in dict.fromkeys(trials.errors)]
         pinned = {"htcondor": self._arguments.get("htcondor") or self._label} if not request.pool_file else {}
-        source = pytest_file(plan, invariant, pinned | self._overrides, request.pool_file and request.pool_file.absolute())
+        source = pytest_file(
+            plan, invariant, pinned | self._overrides, request.pool_file and request.pool_file.absolute()
+        )
         test = place / f"test_{invariant.replace('-', '_')}.py"
         store(folder, {test: source, place / "small-plan.json": plan.as_json()})
         return [*figures, f"as a test: {test}"]

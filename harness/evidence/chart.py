@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from harness.evidence.recording import Entry, Recording
 from harness.evidence.text import headline
 from harness.record.explain import is_complaint
+from harness.record.timeline import begins_effect, ends_effect
 
 # For each test, so that a report stays small enough to open and to attach. The bundle has them all.
 MAX_LOG_LINES = 100_000
@@ -81,11 +82,9 @@ def fault_spans(steps: Iterable[Entry], end: int) -> Iterator[Span]:
     """When faults were in effect. One that strikes once gets a short span, and one that flaps several."""
     since: dict[str, int] = {}
     for step in steps:
-        if step.text in ("injecting", "on"):
+        if begins_effect(step.text):
             since.setdefault(step.source, _ms(step.time))
-        elif step.source in since and (
-            step.text in ("healing", "off", "probe after injecting: False") or step.text.startswith("hit ")
-        ):
+        elif step.source in since and ends_effect(step.text):
             yield Span(since.pop(step.source), _ms(step.time), "fault", step.source)
     yield from (Span(start, end, "fault", fault) for fault, start in since.items())
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from containers.condor.node import CondorNode
 from containers.node import Node
+from harness.bugs.verdict import version_label
 from harness.errors import ExpectationFailed
 from harness.evidence.bundle import Bundle, State, write_bundle
 from harness.evidence.recording import Entry, Failure, Host, Recording
@@ -25,7 +26,7 @@ class Evidence:
 
     def __init__(self, pool: Pool | None, error: BaseException | None = None) -> None:
         self._error = error
-        self._snapshot = preserved(error) or (take_snapshot(_monitor_of(pool)) if pool else None)
+        self._snapshot = preserved(error) or (take_snapshot(pool.monitor) if pool else None)
         self.scrub = Scrubber(self._snapshot.secrets if self._snapshot else ())
 
     @property
@@ -60,17 +61,13 @@ def collect(
 
 def outline(pool: Pool, result: Result) -> Result:
     """The result with a timeline of faults and job events. It asks no node, and holds no text from one."""
-    recording = _record(_monitor_of(pool), Scrubber(), with_text=False)
+    recording = _record(pool.monitor, Scrubber(), with_text=False)
     return replace(_with_versions(result, recording), outline=recording)
 
 
-def _monitor_of(pool: Pool) -> Monitor:
-    return pool._monitor  # `pool.timeline` would raise once a node has died.
-
-
 def _with_versions(result: Result, recording: Recording) -> Result:
-    versions = sorted({host.htcondor for host in recording.hosts if host.htcondor})
-    return replace(result, reported=result.reported or "+".join(versions))
+    versions = [host.htcondor for host in recording.hosts if host.htcondor]
+    return replace(result, reported=result.reported or version_label(versions))
 
 
 def _record(monitor: Monitor, scrub: Scrubber, with_text: bool) -> Recording:

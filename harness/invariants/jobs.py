@@ -5,7 +5,7 @@ from itertools import combinations
 
 from harness.invariants.history import Breach, History, JobKey
 from harness.record.timeline import JobEvent
-from harness.vocabulary import Event
+from harness.vocabulary import ENDINGS, Event
 
 # After any of these, the job may start again.
 EXPLANATIONS = (
@@ -69,7 +69,7 @@ def _why_illegal(event: Event, before: Sequence[Event]) -> str:
 
     if event is Event.SUBMIT:
         return "after other events" if before else ""
-    if event in _SIGNS_OF_LIFE and (ending := latest(Event.JOB_TERMINATED, Event.JOB_ABORTED)):
+    if event in _SIGNS_OF_LIFE and (ending := latest(*ENDINGS)):
         return f"after {ending.name}"
     if event is Event.EXECUTE and latest(Event.JOB_HELD, Event.JOB_RELEASED) is Event.JOB_HELD:
         return "while it was held"

@@ -73,6 +73,7 @@ class Job:
         for _ in self._looks(limit):
             matched = match_in_order(self._events(), types, start)
             if len(matched) == len(types):
+                limit.check_answered_in_time()
                 self._cursor = matched[-1].position + 1
                 return matched
         names = ", ".join(event.name for event in types)

@@ -8,7 +8,13 @@ from harness.vocabulary import Event
 
 # The `Type` of a FILE_TRANSFER event.
 _INPUT_STARTED, _INPUT_FINISHED, _OUTPUT_STARTED, _OUTPUT_FINISHED = 2, 3, 5, 6
-_SETBACKS = (Event.JOB_DISCONNECTED, Event.REMOTE_ERROR, Event.SHADOW_EXCEPTION, Event.JOB_EVICTED, Event.JOB_HELD)
+_SETBACKS = (
+    Event.JOB_DISCONNECTED,
+    Event.REMOTE_ERROR,
+    Event.SHADOW_EXCEPTION,
+    Event.JOB_EVICTED,
+    Event.JOB_HELD,
+)
 
 
 class Phase(Enum):

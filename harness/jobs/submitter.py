@@ -28,6 +28,10 @@ _SEND_STORED_TICKET = "_CONDOR_SEC_CREDENTIAL_PRODUCER=CREDENTIAL_ALREADY_STORED
 _NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address|AUTHENTICATE:|SECMAN:|CEDAR:")
 
 
+class ScheddUnreachable(HarnessError):
+    """The schedd was down, or would not talk to the user."""
+
+
 class Submitter:
     def __init__(
         self,
@@ -41,7 +45,7 @@ class Submitter:
         self._queue = queue
         self._monitor = monitor
         self._users = spec.all_users
-        self._usual = spec.job
+        self._usual, self._usual_user = spec.job, spec.submitter
         self._ticket_holders = ticket_holders
         self._serials = serials
 
@@ -72,7 +76,7 @@ class Submitter:
     def _user(self, user: str | None) -> str:
         if user is not None and user not in self._users:
             raise unknown("user", user, self._users)
-        return user or self._usual.user or self._users[0]
+        return user or self._usual_user
 
     def _run(
         self, tool: list[str], user: str | None, files: Mapping[str, File | None], description: Path
@@ -94,7 +98,7 @@ class Submitter:
             self._monitor.check_health()  # A clock that is too fast would be the real cause.
             words = indent(f"{result.stdout}{result.stderr}".strip(), "  ")
             if _NO_SCHEDD.search(words):
-                raise HarnessError(f"{tool[0]} could not reach the schedd:\n{words}")
+                raise ScheddUnreachable(f"{tool[0]} could not reach the schedd:\n{words}")
             raise InvalidInput(f"{tool[0]} rejected {description.name} from {user}:\n{words}")
         if time.monotonic() > self._next_request:
             self._next_request = time.monotonic() + 1  # By then a cycle is due anyway.

@@ -27,7 +27,7 @@ def watch_for_bug(test: pytest.Item, pool: "Pool") -> "Bug":
     known = known_results(marker.kwargs if marker else {})
     # A patched node still reports the version beneath its patch.
     is_patched = any(parse_source(source).patches for source in pool.spec.versions)
-    bug = Bug(pool._monitor)
+    bug = Bug(pool.monitor)
     test.stash[_BUG] = (bug, {} if is_patched else known)
     return bug
 
@@ -64,20 +64,23 @@ def show_verdicts(terminal: pytest.TerminalReporter, reports: Sequence[pytest.Te
 
 
 class Gate:
-    """With --expect, a run in which no bug test reached a verdict must not succeed."""
+    """With --expect, a run succeeds only if there are bug tests, and each reached that verdict."""
 
     def __init__(self) -> None:
-        self._saw_verdict = self._refused = False
+        self._saw_verdict = self._missed_one = self._refused = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._saw_verdict |= (
             report.passed and report.when == "call" and "verdict" in dict(report.user_properties)
         )
+        self._missed_one |= report.skipped and getattr(report, "chaos_is_bug_test", False)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if not (self._saw_verdict or session.exitstatus or session.config.getoption("collectonly")):
+        is_open = self._saw_verdict and not self._missed_one
+        if not (is_open or session.exitstatus or session.config.getoption("collectonly")):
             self._refused, session.exitstatus = True, pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._refused:
-            terminalreporter.line("--expect was given, but no bug test reached that verdict.", red=True)
+            which = "not every" if self._saw_verdict else "no"
+            terminalreporter.line(f"--expect was given, but {which} bug test reached that verdict.", red=True)

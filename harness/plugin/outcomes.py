@@ -32,6 +32,7 @@ def pytest_runtest_makereport(
     brief = explains_itself and not item.config.getoption("fulltrace")
     in_test = brief and _cut_after_test_file(call.excinfo.tb, item.path)
     report = yield
+    vars(report)["chaos_is_bug_test"] = uses_pool(item) and "bug" in getattr(item, "fixturenames", ())
     if not outcome and (report.failed or hasattr(report, "wasxfail")):
         # A slip in the test's own code is no verdict on the pool either.
         vars(report)["chaos_slip"] = slip = not isinstance(error, AssertionError | pytest.fail.Exception)

@@ -25,7 +25,9 @@ class Injection:
         self.is_active = False
         self._monitor = monitor
         endangered = frozenset(node.name for node in fault.endangers())
-        self.record = partial(monitor.timeline.add_fault_step, fault.node.name, str(fault), endangered=endangered)
+        self.record = partial(
+            monitor.timeline.add_fault_step, fault.node.name, str(fault), endangered=endangered
+        )
         self._proof = Proof(fault, self.record)
         self._proof.check_absent()
 

@@ -12,6 +12,9 @@ from harness.record.monitor import Monitor
 
 # Logs whose file name differs from the stem of their knob.
 _KNOB_STEMS = {"START": "STARTD", "SCHED": "SCHEDD", "SHAREDPORT": "SHARED_PORT", "MATCH": "NEGOTIATOR_MATCH"}
+_WRITERS = {"SHADOW": "SCHEDD", "STARTER": "STARTD"} | {
+    daemon: daemon for daemon in ("SCHEDD", "STARTD", "COLLECTOR", "NEGOTIATOR")
+}
 
 
 class PoolNode(CondorNode):
@@ -27,6 +30,9 @@ class PoolNode(CondorNode):
         """A daemon's log, named as "Startd", "startd" or "StartLog". It keeps its cursor between calls."""
         stem = daemon.upper().removeprefix("CONDOR_").removesuffix("LOG")
         stem = _KNOB_STEMS.get(stem, stem)
+        if (writer := _WRITERS.get(stem)) and writer not in self.daemons:
+            # It would stay empty, and a line's absence from it would prove nothing.
+            raise InvalidInput(f"{self.name} has no {daemon} log, since it runs no {writer}.")
         if stem not in self._logs:
             try:
                 path = self.param(f"{stem}_LOG")

@@ -15,18 +15,18 @@ from containers.samba.controller import DomainController
 from containers.samba.file_server import FileServer
 from fault_injectors.contract import Fault, OneShotFault
 from harness.invariants.inspection import expect_invariants
-from harness.jobs.moments import Phase
-from harness.pools.recovery import Recovery
-from harness.pools.trigger import Trigger
 from harness.jobs.dag import Dag
 from harness.jobs.job import Job, Jobs
+from harness.jobs.moments import Phase
 from harness.jobs.queue import JobQueue
 from harness.jobs.submitter import AnyPath, Submitter
 from harness.pools.hosts import Hosts
 from harness.pools.injection import Injection
 from harness.pools.node import PoolNode
+from harness.pools.recovery import Recovery
 from harness.pools.slots import expect_slots, query_slots
 from harness.pools.spec import PoolSpec, overlay, read_pool_file
+from harness.pools.trigger import Trigger
 from harness.record.monitor import Monitor
 from harness.record.snapshot import preserve
 from harness.record.timeline import Mark, Timeline
@@ -61,8 +61,8 @@ class Pool:
 
     def __init__(self, **arguments: Unpack[PoolArguments]) -> None:
         self.spec = PoolSpec.parse(arguments)
-        self._monitor = Monitor(Clock(self.spec.clock), DEFAULT_WITHIN[self.spec.timers])
-        self._hosts = (SiteHosts if self.spec.node else Hosts)(self.spec, self._monitor)
+        self.monitor = Monitor(Clock(self.spec.clock), DEFAULT_WITHIN[self.spec.timers])
+        self._hosts = (SiteHosts if self.spec.node else Hosts)(self.spec, self.monitor)
         self._injections: list[Injection] = []
         self._triggers: list[Trigger] = []
         self._used = False
@@ -83,7 +83,7 @@ class Pool:
         try:
             self.confirm_verdict(error)
         finally:
-            preserve(self._monitor, error)
+            preserve(self.monitor, error)
             self.remove()
 
     def start(self) -> Self:
@@ -93,12 +93,12 @@ class Pool:
         try:
             self._hosts.start()
         except BaseException as error:
-            preserve(self._monitor, error)
+            preserve(self.monitor, error)
             self.remove()
             raise
         serials = itertools.count(1)  # Access points may share their jobs' folder.
         self._submitters = {
-            node: Submitter(JobQueue(node), self._monitor, self.spec, self._hosts.ticket_holders, serials)
+            node: Submitter(JobQueue(node), self.monitor, self.spec, self._hosts.ticket_holders, serials)
             for node in self._hosts.having("submit")
         }
         return self
@@ -112,17 +112,17 @@ class Pool:
             trigger.give_up() if error else trigger.confirm()
         self.heal_all()
         if not error:
-            expect_invariants(self._monitor, self.spec.allow)
+            expect_invariants(self.monitor, self.spec.allow)
 
     def heal_all(self) -> None:
         """Raises if a fault wore off, or the harness has lost sight of the pool."""
-        self._monitor.sync_events()
+        self.monitor.sync_events()
         raise_together([attempt(injection.heal) for injection in reversed(self._injections)])
 
     def expect_recovery(self, *, within: float | None = None) -> None:
         """Heal all faults. Every job must then end, a new one complete, and no claim or sandbox be left."""
         self.heal_all()
-        expect_invariants(self._monitor, self.spec.allow, Recovery(self, self._monitor, within).final_state())
+        expect_invariants(self.monitor, self.spec.allow, Recovery(self, within).final_state())
 
     def remove(self) -> None:
         self._submitters = {}
@@ -186,7 +186,7 @@ class Pool:
 
     def inject_at(self, moment: Event | Phase, job: Job, fault: Fault | OneShotFault) -> Trigger:
         """Return at once, and act when the job next logs that event or enters that phase."""
-        self._triggers.append(Trigger(self._prepare(fault), job, moment, self._monitor))
+        self._triggers.append(Trigger(self._prepare(fault), job, moment, self.monitor))
         return self._triggers[-1]
 
     def _prepare(self, fault: Fault | OneShotFault) -> Injection:
@@ -199,25 +199,25 @@ class Pool:
         for other in (known.fault for known in self._injections if known.is_active or known in armed):
             if shared := fault.touches() & other.touches():
                 raise InvalidInput(f"{fault} conflicts with the active {other}: both change {min(shared)}.")
-        self._injections.append(Injection(fault, self._monitor))
+        self._injections.append(Injection(fault, self.monitor))
         return self._injections[-1]
 
     def watch(self, seconds: float, until: Callable[[], object] = lambda: False) -> None:
         """Let pool time pass, until that is true at the latest. It is no expectation, and asserts nothing."""
-        for _ in ticks(self._monitor.limit(seconds, floor=0).left, every=0.1):
-            self._monitor.sync_events()
+        for _ in ticks(self.monitor.limit(seconds, floor=0).left, every=0.1):
+            self.monitor.sync_events()
             if until():
                 return
 
     def mark(self) -> Mark:
-        return self._monitor.mark()
+        return self.monitor.mark()
 
     @property
     def timeline(self) -> Timeline:
         """Brought up to date while the pool runs."""
         if self._submitters:
-            self._monitor.mark()
-        return self._monitor.timeline
+            self.monitor.mark()
+        return self.monitor.timeline
 
     def slots(self, constraint: str = "true") -> list[Ad]:
         """The slot ads as the collector has them now."""
@@ -227,7 +227,7 @@ class Pool:
         self, constraint: str, count: int | None = None, *, within: float | None = None
     ) -> list[Ad]:
         """Wait until some slot, or exactly `count` slots, satisfy the ClassAd expression."""
-        return expect_slots(self._manager(), self._monitor, constraint, count, within)
+        return expect_slots(self._manager(), self.monitor, constraint, count, within)
 
     def _manager(self) -> PoolNode:
         self._submitter()

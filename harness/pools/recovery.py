@@ -8,7 +8,6 @@ from containers.errors import CommandTimedOut
 from containers.node import Node
 from harness.invariants.history import FinalState, History, JobKey
 from harness.invariants.inspection import QUERY_TIMEOUT, claims_on, sandboxes_on
-from harness.record.monitor import Monitor
 
 if TYPE_CHECKING:
     from harness.pools.pool import Pool
@@ -27,23 +26,30 @@ def schedd_answers(access_point: Node) -> bool:
 class Recovery:
     """Each stage gets `within`: the queue empties, a new job completes, and the execute nodes are clean."""
 
-    def __init__(self, pool: "Pool", monitor: Monitor, within: float | None) -> None:
-        self._pool, self._monitor, self._within = pool, monitor, within
+    def __init__(
+        self, pool: "Pool", within: float | None, meanwhile: Callable[[], object] = lambda: None
+    ) -> None:
+        self._pool, self._monitor, self._within, self._meanwhile = pool, pool.monitor, within, meanwhile
+        self.fresh_job: JobKey | None = None
 
-    def await_empty_queue(self, meanwhile: Callable[[], object] = lambda: None) -> FinalState:
+    def await_empty_queue(self) -> FinalState:
         def look() -> FinalState:
-            meanwhile()
+            self._meanwhile()
             if unended := History(self._monitor.timeline).unended:
                 return FinalState(unfinished=unended)
             access_point = self._pool["ap"]
-            return RECOVERED if schedd_answers(access_point) else FinalState(silent=[f"schedd on {access_point}"])
+            return (
+                RECOVERED
+                if schedd_answers(access_point)
+                else FinalState(silent=[f"schedd on {access_point}"])
+            )
 
         return self._await(look)
 
-    def final_state(self, meanwhile: Callable[[], object] = lambda: None) -> FinalState:
-        if (state := self.await_empty_queue(meanwhile)) != RECOVERED:
+    def final_state(self) -> FinalState:
+        if (state := self.await_empty_queue()) != RECOVERED:
             return state
-        fresh = JobKey(self._pool["ap"].name, self._pool.submit(executable="/bin/true").id)
+        self.fresh_job = fresh = JobKey(self._pool["ap"].name, self._pool.submit(executable="/bin/true").id)
         state = self._await(lambda: self._look_at_job(fresh))
         return self._await(self._look_at_nodes) if state == RECOVERED else state
 
@@ -55,7 +61,9 @@ class Recovery:
         return state
 
     def _look_at_job(self, job: JobKey) -> FinalState:
-        succeeded = any(e.ends_job and e.ad.get("ReturnValue") == 0 for e in self._monitor.timeline.events_of(*job))
+        succeeded = any(
+            e.ends_job and e.ad.get("ReturnValue") == 0 for e in self._monitor.timeline.events_of(*job)
+        )
         return RECOVERED if succeeded else FinalState(unfinished=[job])
 
     def _look_at_nodes(self) -> FinalState:

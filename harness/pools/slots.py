@@ -39,9 +39,11 @@ def expect_slots(
             if (
                 count == 0
                 and query_slots(manager, "true")
-                and not query_slots(manager, f"!isUndefined({constraint})")
+                and not query_slots(manager, f"!isUndefined({constraint}) && !isError({constraint})")
             ):
-                raise InvalidInput(f"{constraint} is UNDEFINED on every slot, so its absence proves nothing.")
+                raise InvalidInput(
+                    f"{constraint} is UNDEFINED on every slot, or ERROR, so its absence proves nothing."
+                )
             return answer
     if isinstance(answer, QueryFailed):
         raise answer

@@ -21,12 +21,11 @@ from pydantic import (
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
 from harness.invariants import INVARIANTS
-from harness.pools.model import Table
+from harness.pools.model import Table, complaints, read_text
 from harness.sites.description import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
 
 MAX_EXECUTE_NODES = 500
 MAX_CLOCK = 10_000
-MAX_FILE_BYTES = 1 << 20
 
 Role = Literal["manager", "submit", "execute"]
 
@@ -70,7 +69,7 @@ class PoolSpec(Table):
         try:
             return cls.model_validate(arguments)
         except ValidationError as error:
-            raise InvalidInput(f"{source}: {' '.join(map(_complaint, error.errors()))}") from None
+            raise InvalidInput(f"{source}: {complaints(error)}") from None
 
     @cached_property
     def hosts(self) -> dict[str, Host]:
@@ -110,6 +109,11 @@ class PoolSpec(Table):
     @property
     def all_users(self) -> tuple[str, ...]:
         return (*self.users, *self.local_users)
+
+    @property
+    def submitter(self) -> str:
+        """Who submits, unless a call names another."""
+        return self.job.user or self.all_users[0]
 
     def version_of(self, node: str) -> str:
         chosen = [self.htcondor[scope] for scope in self.scopes(node) if scope in self.htcondor]
@@ -204,15 +208,6 @@ class PoolSpec(Table):
         return self
 
 
-def _complaint(error: Any) -> str:
-    place = ".".join(str(part) for part in error["loc"] if part != "[key]")
-    if error["type"] == "missing":
-        return f"{place} is missing."
-    own = error["type"] == "value_error"
-    text = str(error["ctx"]["error"]) if own else f"{error['msg']}, and is {error['input']!r}."
-    return f"{place}: {text}" if place else text
-
-
 def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     """`top` wins. Config adds up, with `top`'s last: dropping a site's config would test another pool."""
     merged = {**base, **top}
@@ -229,13 +224,7 @@ def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
 def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Pool's arguments from a pool.toml, checked on their own so that an error names the file."""
     try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise InvalidInput(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB, too large for a pool file.")
-        arguments = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        arguments = tomllib.loads(read_text(Path(path), "a pool file"))
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
     if "node" in arguments and "execute" in arguments:

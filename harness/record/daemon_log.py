@@ -11,6 +11,13 @@ from harness.record.timeline import LogLine, Mark
 LAST_LINES = 8
 
 
+def compiled(regex: str | re.Pattern[str]) -> re.Pattern[str]:
+    try:
+        return re.compile(regex)
+    except re.error as error:
+        raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
+
+
 class DaemonLog:
     """Spans the log's rotated and per-slot files."""
 
@@ -30,10 +37,7 @@ class DaemonLog:
         self, regex: str | re.Pattern[str], *, within: float | None = None, since: Mark | None = None
     ) -> LogLine:
         """The first line after the cursor in which the regex is found. Moves the cursor past it."""
-        try:
-            pattern = re.compile(regex)
-        except re.error as error:
-            raise InvalidInput(f"{regex!r} is not a regular expression: {error}.") from None
+        pattern = compiled(regex)
         limit = self._monitor.limit(within)
         start = unread = self._monitor.news_start(self._cursor, since)
         wait = 0.0
@@ -44,6 +48,7 @@ class DaemonLog:
             for line in self._lines_from(unread):
                 unread = line.position + 1
                 if pattern.search(line.text):
+                    limit.check_answered_in_time()
                     self._cursor = unread
                     return line
             if last_look:

@@ -24,7 +24,7 @@ _ROUTINE = re.compile(
     r"accountantnew|Query info|cgroup|^Error file:|^RequestsFailed|INVALIDATE_|"
     r"ToE tag|to read update ad|check_recovery_file|rotationality"
 )
-_PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
+LINE_PREFIX = re.compile(r"^\S+ \d\d:\S+ (\([^)]*\):? )*")
 
 
 def section(title: str, lines: Iterable[str]) -> str:
@@ -82,7 +82,7 @@ def fault_list(active: Iterable[tuple[str, Mark]]) -> str:
 
 
 def is_complaint(line: str) -> bool:
-    words = _PREFIX.sub("", line)
+    words = LINE_PREFIX.sub("", line)
     return bool(_TROUBLE.search(words)) and not _ROUTINE.search(words)
 
 
@@ -92,12 +92,12 @@ def telling_lines(entries: Iterable[Entry]) -> str:
     for line in entries:
         if isinstance(line, LogLine) and is_complaint(line.text):
             of_daemon = complaints.setdefault(line.log.partition(".")[0], {})
-            of_daemon.setdefault(re.sub(r"<[^>]*>|\d+", "", _PREFIX.sub("", line.text)), []).append(line)
+            of_daemon.setdefault(re.sub(r"<[^>]*>|\d+", "", LINE_PREFIX.sub("", line.text)), []).append(line)
     rows = []
     # The starter and the shadow are closest to the job.
     for daemon in sorted(complaints, key=lambda log: (log != "StarterLog", log != "ShadowLog"))[:MAX_LOGS]:
         for first, *repeats in list(complaints[daemon].values())[:LINES_PER_LOG]:
             times = f" ({len(repeats) + 1} times)" if repeats else ""
-            words = re.sub(r"\?addrs=[^>]*", "", _PREFIX.sub("", first.text))[:300]
+            words = re.sub(r"\?addrs=[^>]*", "", LINE_PREFIX.sub("", first.text))[:300]
             rows.append(f"{first.node} {first.log} {first.time:%H:%M:%S} {words}{times}")
     return section("Complaints in the daemon logs", rows)

@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from containers.clock import Clock
-from harness.vocabulary import Ad, Event
+from harness.vocabulary import ENDINGS, Ad, Event
 
 
 @dataclass(frozen=True, order=True)
@@ -37,7 +37,7 @@ class JobEvent:
 
     @property
     def ends_job(self) -> bool:
-        return self.type in (Event.JOB_TERMINATED, Event.JOB_ABORTED)
+        return self.type in ENDINGS
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,9 @@ def begins_effect(step: str) -> bool:
 
 def ends_effect(step: str) -> bool:
     """A fault that strikes once is over when it has hit."""
-    return step in ("healing", "off", "not injected") or step.startswith("hit ")
+    return step in ("healing", "off", "not injected", "probe after injecting: False") or step.startswith(
+        "hit "
+    )
 
 
 Entry = JobEvent | LogLine | FaultStep

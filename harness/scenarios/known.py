@@ -1,6 +1,6 @@
 """What each HTCondor version is known to do."""
 
-from harness import Event, Pool
+from harness import Event, Pool, Unsupported
 
 # When the starter gives up before the job starts, 23 sees only a lost connection; 25 is told the reason.
 _FAILED_START = {
@@ -10,7 +10,10 @@ _FAILED_START = {
 
 
 def series(pool: Pool) -> str:
-    return pool["ep1"].version.partition(".")[0]
+    major = pool["ep1"].version.partition(".")[0]
+    if major not in _FAILED_START:
+        raise Unsupported(f"This scenario knows the events of HTCondor {' and '.join(_FAILED_START)} only.")
+    return major
 
 
 def failed_start(pool: Pool) -> tuple[Event, ...]:

@@ -6,6 +6,7 @@ import pytest
 
 from fault_injectors import BrokenExec, UndeletableSandboxes
 from harness import Event, JobStatus
+from harness.invariants.inspection import sandboxes_on
 from harness.scenarios import mitigation
 from harness.scenarios.known import series
 
@@ -51,7 +52,7 @@ def test_symptom_its_disk_fills_until_it_takes_no_more_jobs(pool):
         job = fill_disk_with_sandboxes(pool)
 
         job.expect_no_event(Event.EXECUTE, during=3)
-        assert len(pool["ep1"].run("ls -d /var/lib/condor/execute/dir_*").stdout.split()) >= 6
+        assert len(sandboxes_on(pool["ep1"])) >= 6
 
 
 @pytest.mark.pool(execute=2, config={"submit": mitigation("retry-elsewhere")})

@@ -3,7 +3,6 @@
 import pytest
 
 from fault_injectors import DomainControllerOutage, Flapping
-from harness import Event
 from harness.scenarios import mitigation
 from harness.scenarios.known import ALL_FREE, failed_start
 from harness.scenarios.measures import throughput
@@ -28,8 +27,8 @@ def measure(pool, record_property):
 
     def run_jobs():
         start = pool.mark()
-        jobs = pool.submit_many(100, executable="/bin/sleep", arguments="2")
-        jobs[-1].expect_no_event(Event.JOB_HELD, during=WINDOW)
+        pool.submit_many(100, executable="/bin/sleep", arguments="2")
+        pool.watch(WINDOW)
         figures = throughput(pool.timeline, start, pool.mark())
         record_property("figures", f"in {WINDOW} s on {SLOTS} slots, {figures}")
         return figures

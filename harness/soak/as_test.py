@@ -30,7 +30,9 @@ def _statements(plan: Plan) -> list[str]:
     for wait, kind, number, step in plan.actions():
         variable = f"fault_{number + 1}" if len(plan.steps) > 1 else "fault"
         lines += [f"workload.run({wait})"] * bool(wait)
-        lines.append(f"{variable} = workload.inject({_call(step)})" if kind == "inject" else f"{variable}.heal()")
+        lines.append(
+            f"{variable} = workload.inject({_call(step)})" if kind == "inject" else f"{variable}.heal()"
+        )
     return lines or [f"workload.run({plan.seconds})"]
 
 
@@ -42,5 +44,7 @@ def _call(step: Step) -> str:
 
 def _literal(value: object) -> str:
     """In double quotes where JSON's form is also Python's."""
-    is_plain = all(isinstance(v, str) and v.isascii() for v in (value if isinstance(value, list) else [value]))
+    is_plain = all(
+        isinstance(v, str) and v.isascii() for v in (value if isinstance(value, list) else [value])
+    )
     return json.dumps(value) if is_plain else repr(value)

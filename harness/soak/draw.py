@@ -30,7 +30,15 @@ class Targets:
         spec, manager, access_point = pool.spec, pool["cm"].name, pool["ap"].name
         workers = [node.name for node in pool.execute_nodes if node.name not in (manager, access_point)]
         # A site may trust its hosts without a token.
-        return cls(manager, access_point, workers, spec.submitter, not spec.node, "dc1" * bool(spec.domain), "fs" * bool(spec.file_server))
+        return cls(
+            manager,
+            access_point,
+            workers,
+            spec.submitter,
+            not spec.node,
+            "dc1" * bool(spec.domain),
+            "fs" * bool(spec.file_server),
+        )
 
 
 class Card(NamedTuple):
@@ -69,7 +77,9 @@ def _deck(random: Random, targets: Targets) -> list[Card]:
     daemons |= {"startd": list(targets.workers)} if targets.workers else {}
 
     def lasting(fault: str, node: str, *arguments: Value, peer: str | None = None, **options: Value) -> Step:
-        return Step(lasts=pick(DURATIONS), fault=fault, node=node, peer=peer, arguments=arguments, options=options)
+        return Step(
+            lasts=pick(DURATIONS), fault=fault, node=node, peer=peer, arguments=arguments, options=options
+        )
 
     def killed(node: str, *choices: str) -> Step:
         return Step(fault="KilledDaemon", node=node, arguments=tuple(pick(choices).split()))
@@ -100,7 +110,10 @@ def _deck(random: Random, targets: Targets) -> list[Card]:
             Card("link", lambda: dropped(access_point, worker())),
             Card("link", lambda: dropped(manager, worker())),
             Card("link", lambda: lasting("Partition", host())),
-            Card("link", lambda: lasting("Partition", worker(), peer=access_point, direction=pick(["in", "out"]))),
+            Card(
+                "link",
+                lambda: lasting("Partition", worker(), peer=access_point, direction=pick(["in", "out"])),
+            ),
             Card("link", lambda: lasting("PacketLoss", host(), pick([5, 20, 50]))),
             Card("link", lambda: lasting("Throttle", host(), pick(["64kbit", "1mbit"]))),
             Card("link", lambda: lasting("DnsOutage", host())),
@@ -109,7 +122,12 @@ def _deck(random: Random, targets: Targets) -> list[Card]:
     if targets.workers and targets.has_tokens:
         deck.append(Card("alone", lambda: lasting(pick(["RevokedToken", "ExpiredToken"]), worker())))
     if targets.controller:
-        deck.append(Card("alone", lambda: lasting("DomainControllerOutage", targets.controller, pick(["down", "silent"]))))
+        deck.append(
+            Card(
+                "alone",
+                lambda: lasting("DomainControllerOutage", targets.controller, pick(["down", "silent"])),
+            )
+        )
     if targets.file_server:
         deck.append(Card("alone", lambda: lasting("ShareOutage", targets.file_server)))
     return deck

@@ -1,6 +1,7 @@
 """A plan of faults, as plain data. docs/soak.md fixes its stored form."""
 
 import inspect
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
@@ -10,13 +11,12 @@ from pydantic import Field, ValidationError, model_validator
 import fault_injectors
 from containers.errors import InvalidInput, unknown
 from fault_injectors import Fault, OneShotFault
-from harness.pools.model import Table, complaints
+from harness.pools.model import Table, complaints, read_text
 from harness.pools.pool import Pool
 
 # In pool seconds: until the first jobs run, and between faults, in which the pool shows what it does next.
 WARM_UP = 120
 CALM = 150
-MAX_FILE_BYTES = 4 << 20
 
 FAULTS: dict[str, type[Fault | OneShotFault]] = {
     name: kind
@@ -74,6 +74,8 @@ class Action(NamedTuple):
 class Plan(Table):
     format: Literal[1] = 1
     steps: tuple[Step, ...] = ()
+    seconds: Seconds = WARM_UP
+    """How long the workload runs if there is no step."""
 
     def actions(self) -> Iterator[Action]:
         """Each wait counts from the end of the action before, so a slow machine keeps the order."""
@@ -86,7 +88,7 @@ class Plan(Table):
             now = time
 
     @classmethod
-    def of(cls, steps: Sequence[Step]) -> Self:
+    def of(cls, steps: Sequence[Step], seconds: int = WARM_UP) -> Self:
         """With the gaps closed that other steps have left."""
         moved: list[Step] = []
         shift, busy_until = 0, WARM_UP - CALM
@@ -94,21 +96,17 @@ class Plan(Table):
             shift = max(shift, step.at - busy_until - CALM)
             moved.append(step.model_copy(update={"at": step.at - shift}))
             busy_until = max(busy_until, step.at - shift + step.lasts)
-        return cls(steps=tuple(moved))
+        return cls(steps=tuple(moved), seconds=seconds)
 
     def as_json(self) -> str:
         rows = ",\n".join(f"  {step.model_dump_json(exclude_defaults=True)}" for step in self.steps)
-        return f'{{"format": {self.format}, "steps": [\n{rows}\n]}}\n'
+        return f'{{"format": {self.format}, "seconds": {self.seconds}, "steps": [\n{rows}\n]}}\n'
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise InvalidInput(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB, too large for a plan.")
-            return cls.model_validate_json(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-        except UnicodeDecodeError:
-            raise InvalidInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+            return cls.model_validate(json.loads(read_text(path, "a plan")))
+        except json.JSONDecodeError as error:
+            raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
         except ValidationError as error:
             raise InvalidInput(f"{path}: {complaints(error)}") from None

@@ -66,11 +66,12 @@ class Trials:
     def __init__(self, arguments: Mapping[str, Any], invariant: str, at_once: int) -> None:
         self._arguments = {**arguments, "allow": [name for name in INVARIANTS if name != invariant]}
         self._at_once = at_once
-        self.count = 0
         self.errors: list[str] = []
 
     def first_to_fail(self, plans: Sequence[Plan], deadline: float) -> Plan | None:
-        return next((plan for plan, broke in self._run(plans, deadline, until_one_breaks=True) if broke), None)
+        return next(
+            (plan for plan, broke in self._run(plans, deadline, until_one_breaks=True) if broke), None
+        )
 
     def repeat(self, plan: Plan, times: int) -> list[bool]:
         return [broke for _, broke in self._run([plan] * times, math.inf, until_one_breaks=False)]
@@ -79,9 +80,14 @@ class Trials:
         pools, over = [Pool(**self._arguments) for _ in plans], threading.Event()
         verdicts: list[tuple[Plan, bool]] = []
         executor = ThreadPoolExecutor(self._at_once)
-        futures = {executor.submit(self._try, plan, pool, over): plan for plan, pool in zip(plans, pools, strict=True)}
+        futures = {
+            executor.submit(self._try, plan, pool, over): plan
+            for plan, pool in zip(plans, pools, strict=True)
+        }
         try:
-            for future in as_completed(futures, None if deadline == math.inf else deadline - time.monotonic()):
+            for future in as_completed(
+                futures, None if deadline == math.inf else deadline - time.monotonic()
+            ):
                 if (broke := future.result()) is not None:
                     verdicts.append((futures[future], broke))
                 if broke and until_one_breaks:
@@ -95,7 +101,6 @@ class Trials:
         return verdicts
 
     def _try(self, plan: Plan, pool: Pool, over: threading.Event) -> bool | None:
-        self.count += 1
         try:
             carry_out(plan, pool.start(), Progress())
         except InvariantViolated:

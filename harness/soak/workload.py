@@ -80,14 +80,20 @@ class Workload:
         """Heal all faults, and let the queue drain. Held jobs are released, as their owner would."""
         allowed = set(self._pool.spec.allow)
         self._pool.heal_all()
-        recovery = Recovery(self._pool, self._monitor, within, meanwhile=self._release_held)
-        state = recovery.await_empty_queue() if {"leftovers", "no-recovery"} <= allowed else recovery.final_state()
+        recovery = Recovery(self._pool, within, meanwhile=self._release_held)
+        state = (
+            recovery.await_empty_queue()
+            if {"leftovers", "no-recovery"} <= allowed
+            else recovery.final_state()
+        )
         self.runs = self._read_runs()
         jobs = History(self._monitor.timeline).jobs
         ours = [job for job in jobs if job not in self._dags and job != recovery.fresh_job]
         results = self._read_results()
         delivered = {job: results.get(job.id, "") for job in ours}
-        expect_invariants(self._monitor, allowed, replace(state, runs=self.runs, delivered=delivered, dags=self._dags))
+        expect_invariants(
+            self._monitor, allowed, replace(state, runs=self.runs, delivered=delivered, dags=self._dags)
+        )
         if not any(run.result for runs in self.runs.values() for run in runs):
             raise HarnessError("No job of the workload ran to its end, so it proves nothing.")
 
@@ -147,8 +153,8 @@ class Workload:
         for node in self._pool.execute_nodes:
             notes = node.run(["find", RECORDS, "-type", "f", "-exec", "cat", "{}", "+"]).stdout.splitlines()
             for (job, _), rows in itertools.groupby(map(str.split, notes), key=lambda row: row[:2]):
-                first, *_, last = [*(rows := list(rows)), rows[-1]]
-                run = Run(node.name, float(first[2]), float(last[2]), "".join(last[3:]))
+                beats = list(rows)
+                run = Run(node.name, float(beats[0][2]), float(beats[-1][2]), "".join(beats[-1][3:]))
                 runs[JobKey(self._access_point.name, job)].append(run)
         return dict(runs)
 

@@ -73,18 +73,18 @@ def test_conditions_that_prove_nothing_give_no_verdict(pool):
     def is_up():
         return bool(pool["ap"].pids("schedd"))
 
-    both = Bug(pool._monitor)
+    both = Bug(pool.monitor)
     with pytest.raises(ExpectationFailed, match="both the symptom and the right behaviour"):
         both.decide(reproduced=is_up, fixed=is_up)
     assert both.verdict is Verdict.INCONCLUSIVE
     with pytest.raises(InvalidInput, match=r"calls bug.decide\(\) once"):
         both.decide(reproduced=is_up, fixed=is_up)
     with pytest.raises(InvalidInput, match="fixed= takes a function"):
-        Bug(pool._monitor).decide(reproduced=is_up, fixed=is_up())
+        Bug(pool.monitor).decide(reproduced=is_up, fixed=is_up())
     with pytest.raises(InvalidInput, match="must return True or False, and returned <function"):
-        Bug(pool._monitor).decide(reproduced=lambda: is_up, fixed=is_up)
+        Bug(pool.monitor).decide(reproduced=lambda: is_up, fixed=is_up)
 
     job = pool.submit(executable="/bin/true")
     pool["ap"].run(["stop-master", "30"])
     with pytest.raises(HarnessError, match="A query failed"):
-        Bug(pool._monitor).decide(reproduced=lambda: not is_up(), fixed=lambda: bool(job.ad), within=0.5)
+        Bug(pool.monitor).decide(reproduced=lambda: not is_up(), fixed=lambda: bool(job.ad), within=0.5)
