@@ -38,7 +38,8 @@ def attempt(step: Callable[[], object]) -> Exception | None:
 
 def raise_together(outcomes: Iterable[Exception | None]) -> None:
     """Report every step that failed, once all have been attempted."""
-    errors = [error for error in outcomes if error]
+    # One lost node fails many steps in the same words.
+    errors = list({(type(error), str(error)): error for error in outcomes if error}.values())
     if len(errors) == 1:
         raise errors[0]
     if errors:

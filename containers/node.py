@@ -72,7 +72,7 @@ class Node(DockerContainer):
         self._disk_mb = disk_mb
         self._channel: Channel | None = None
         self._lifecycle = threading.Lock()
-        self._stopped = False
+        self._started = self._stopped = False
         self.add_disk("/run")
         self.add_disk("/home")
         self.add_disk("/tmp", mode=0o1777)
@@ -109,6 +109,7 @@ class Node(DockerContainer):
                     raise Unsupported(f"The engine's host lacks {missing[0]}: {error.explanation}") from None
                 raise
         self._channel.connect()
+        self._started = True  # A command sent before the login would get no answer.
         self.upload(_scripts())
         return self
 
@@ -154,7 +155,7 @@ class Node(DockerContainer):
         if user != "root":
             arguments = ["as-user", user, *arguments]
         data = stdin.encode() if isinstance(stdin, str) else stdin
-        status, *output = self._connected().execute(_shell_line(arguments), data, timeout)
+        status, *output = self._connected().execute(_shell_line(arguments), data, timeout, self._check_peers)
         stdout, stderr = (stream.decode(errors="replace") for stream in output)
         if stderr == _NO_SUCH_USER:
             raise InvalidInput(f"Unknown user {user!r} on {self.name}.")
@@ -178,6 +179,7 @@ class Node(DockerContainer):
         for _ in ticks(DEFAULT_TIMEOUT, every=0.03):
             if not (result := self.run(command, check=False)).returncode:
                 return
+            self._check_peers()
         raise HarnessError(f"{self} waited {DEFAULT_TIMEOUT:g} s for {what}. {result.stderr[-1000:]}".strip())
 
     def reach(self, addresses: Iterable[str], ports: Sequence[int]) -> set[str]:
@@ -198,8 +200,14 @@ class Node(DockerContainer):
     def upload(self, files: Mapping[str, File | None], into: str = "/", user: str = "root") -> None:
         self.run(["tar", "--extract", "--touch", "--same-permissions"], user, cwd=into, stdin=pack(files))
 
+    def _check_peers(self) -> None:
+        """Whatever waits for a node that was lost would use up its time limit, and then blame this one."""
+        for node in list(self.network.nodes.values()):
+            if node._started and not node._stopped:
+                node.check_alive()
+
     def _connected(self) -> Channel:
-        if self._stopped or not self._channel:
+        if self._stopped or not (self._started and self._channel):
             raise HarnessError(f"{self.name} is not running: use nodes inside the pool's `with` block.")
         return self._channel
 

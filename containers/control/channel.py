@@ -6,7 +6,7 @@ It needs no route to the node, so it outlives network faults, and the container 
 import logging
 import selectors
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -17,6 +17,8 @@ from containers.errors import HarnessError
 
 CONNECT_TIMEOUT = 60
 CHUNK = 1 << 16
+# Seconds between a slow command's checkups. Most commands end before their first.
+CHECKUP_INTERVAL = 5
 
 _key = paramiko.ECDSAKey.generate()
 AUTHORIZED_KEY = f"{_key.get_name()} {_key.get_base64()}"
@@ -45,8 +47,8 @@ class Channel:
         self._transport.close()
 
     def check(self) -> None:
-        if not self._transport.is_active():
-            raise self._lost("its container has ended")
+        if self._stream.ended or not self._transport.is_active():
+            raise self._lost("its SSH session broke down")
 
     def spawn(self, shell_line: str) -> paramiko.Channel:
         self.check()
@@ -55,11 +57,16 @@ class Channel:
             session.exec_command(shell_line)
         return session
 
-    def execute(self, shell_line: str, stdin: bytes, timeout: float) -> tuple[int | None, bytes, bytes]:
-        """Status, stdout and stderr. The status is None if the command was killed for taking too long."""
+    def execute(
+        self, shell_line: str, stdin: bytes, timeout: float, checkup: Callable[[], None]
+    ) -> tuple[int | None, bytes, bytes]:
+        """Status, stdout and stderr. The status is None if the command was killed for taking too long.
+
+        `checkup` raises if a slow command is no longer worth waiting for.
+        """
         # sshd makes the shell a session leader, so its pid names all that the command starts.
         with self.spawn(f"echo $$; {shell_line}; exit $?") as session, self._losses():
-            finished, stdout, stderr = _exchange(session, stdin, time.monotonic() + timeout)
+            finished, stdout, stderr = _exchange(session, stdin, time.monotonic() + timeout, checkup)
             if not finished and not stdout:
                 session.settimeout(CONNECT_TIMEOUT)
                 stdout = session.recv(CHUNK)
@@ -79,13 +86,18 @@ class Channel:
             raise self._lost(str(error) or type(error).__name__) from None
 
     def _lost(self, reason: str) -> HarnessError:
+        if self._stream.ended:  # Whatever paramiko says then is only a symptom.
+            reason = "its container has ended, or the engine has stopped"
         last_words = self._stream.stderr.decode(errors="replace").strip()
         return HarnessError(f"Lost the control channel to {self._node_name}: {reason}.\n{last_words}".strip())
 
 
-def _exchange(session: paramiko.Channel, stdin: bytes, deadline: float) -> tuple[bool, bytes, bytes]:
+def _exchange(
+    session: paramiko.Channel, stdin: bytes, deadline: float, checkup: Callable[[], None]
+) -> tuple[bool, bytes, bytes]:
     """Feed and drain all three streams together, since any one of them can block the command."""
     stdout, stderr, unsent, feeding = bytearray(), bytearray(), memoryview(stdin), True
+    next_checkup = time.monotonic() + CHECKUP_INTERVAL
     with selectors.DefaultSelector() as selector:
         selector.register(session, selectors.EVENT_READ)
         while (left := deadline - time.monotonic()) > 0:
@@ -96,6 +108,9 @@ def _exchange(session: paramiko.Channel, stdin: bytes, deadline: float) -> tuple
                 stderr += session.recv_stderr(CHUNK)
             if ended:
                 return session.status_event.wait(left), bytes(stdout), bytes(stderr)
+            if time.monotonic() >= next_checkup:
+                checkup()
+                next_checkup += CHECKUP_INTERVAL
             if unsent and session.send_ready():
                 try:
                     unsent = unsent[session.send(bytes(unsent[:CHUNK])) :]
@@ -105,5 +120,5 @@ def _exchange(session: paramiko.Channel, stdin: bytes, deadline: float) -> tuple
                 session.shutdown_write()
                 feeding = False
             else:
-                selector.select(0.002 if unsent else left)
+                selector.select(0.002 if unsent else min(left, next_checkup - time.monotonic()))
     return False, bytes(stdout), bytes(stderr)

@@ -18,29 +18,38 @@ class AttachedStream:
         self._stdout = bytearray()
         self._closed = False
         self.stderr = b""
+        self.ended = False
+        """Set before paramiko closes its sessions, which looks as if their commands had ended."""
 
     def recv(self, size: int) -> bytes:
-        while not self._stdout:
-            header = self._frames.read(_FRAME_HEADER.size)
-            if len(header) < _FRAME_HEADER.size:
-                return b""
-            source, length = _FRAME_HEADER.unpack(header)
-            if source == _STDERR:
-                self.stderr += self._frames.read(length)
-            else:
-                self._stdout += self._frames.read(length)
+        while not self._stdout and not self.ended:
+            try:
+                self._read_frame()
+            except (OSError, struct.error):
+                self.ended = True
         data = bytes(self._stdout[:size])
         del self._stdout[:size]
         return data
 
+    def _read_frame(self) -> None:
+        source, length = _FRAME_HEADER.unpack(self._frames.read(_FRAME_HEADER.size))
+        if source == _STDERR:
+            self.stderr += self._frames.read(length)
+        else:
+            self._stdout += self._frames.read(length)
+
     def send(self, data: bytes) -> int:
-        return self._socket.send(data)
+        try:
+            return self._socket.send(data)
+        except OSError:
+            self.ended = True
+            raise
 
     def settimeout(self, _seconds: float) -> None:
         """Ignored: paramiko would wake ten times a second per node, and close() already ends a read."""
 
     def close(self) -> None:
-        self._closed = True
+        self._closed = self.ended = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._frames.close()
