@@ -50,13 +50,25 @@ def client_settings() -> dict[str, Any]:
 def engine() -> docker.DockerClient:
     try:
         client: docker.DockerClient = DockerClient(timeout=CONNECT_TIMEOUT, **client_settings()).client
+        version = client.version()
     except _FAILURES as error:
         raise HarnessError(
             f"No Docker engine answers at {engine_url() or 'the default socket'}: {_root_cause(error)}. "
             "Start Docker, check that this user may use its socket, or name another engine."
         ) from None
+    _refuse_podman(version)
     client.api.timeout = REQUEST_TIMEOUT
     return client
+
+
+def _refuse_podman(version: dict[str, Any]) -> None:
+    """Pools do start on it, so nothing else would show that they are not isolated."""
+    if any("Podman" in component["Name"] for component in version.get("Components") or ()):
+        raise HarnessError(
+            f"The engine at {engine_url() or 'the default socket'} is Podman {version['Version']}, which "
+            "cannot isolate a pool: it ignores the bridge option inhibit_ipv4, so the host gets an address "
+            "on the pool's network, within reach of daemons and jobs. Name a Docker engine in DOCKER_HOST."
+        )
 
 
 @functools.cache
