@@ -40,7 +40,8 @@ def test_time_limits_are_pool_seconds_with_a_real_floor(pool):
         job.expect_completed(within=10)
 
 
-@pytest.mark.pool(execute=2)
+# docs/clock.md quotes this test, so it stands on its own.
+@pytest.mark.pool(execute=2, timers="production", clock=40)
 def test_a_silent_partition_is_noticed_when_the_kernel_would_notice_it(pool, htcondor_version):
     job = pool.submit(executable="/bin/sleep", arguments="86400")
     [started] = job.expect_events(Event.EXECUTE)
@@ -49,7 +50,7 @@ def test_a_silent_partition_is_noticed_when_the_kernel_would_notice_it(pool, htc
     [noticed] = job.expect_events(Event.JOB_DISCONNECTED, within=1200)
 
     at_real_speed = {"23.9": 749, "25.14": 446}[htcondor_version]
-    assert seconds_between(started, noticed) == pytest.approx(at_real_speed, rel=0.2)
+    assert (noticed.time - started.time).total_seconds() == pytest.approx(at_real_speed, rel=0.2)
 
 
 def test_a_large_transfer_and_a_dag_cause_no_false_timeout(pool, tmp_path):
