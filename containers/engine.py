@@ -11,6 +11,7 @@ from typing import Any
 import docker
 import paramiko
 import platformdirs
+import requests
 from docker.errors import APIError, DockerException
 from testcontainers.core.docker_client import DockerClient, get_docker_host
 
@@ -20,7 +21,8 @@ CONNECT_TIMEOUT = 5
 REQUEST_TIMEOUT = 120
 
 
-_FAILURES = (DockerException, OSError, paramiko.SSHException)
+_DISCONNECTIONS = (requests.ConnectionError, paramiko.SSHException, EOFError)
+_FAILURES = (DockerException, OSError, *_DISCONNECTIONS)
 _chosen_url = ""
 
 
@@ -53,7 +55,7 @@ def engine() -> docker.DockerClient:
         version = client.version()
     except _FAILURES as error:
         raise HarnessError(
-            f"No Docker engine answers at {engine_url() or 'the default socket'}: {_root_cause(error)}. "
+            f"No Docker engine answers at {_whereabouts()}: {_root_cause(error)}. "
             "Start Docker, check that this user may use its socket, or name another engine."
         ) from None
     _refuse_podman(version)
@@ -65,7 +67,7 @@ def _refuse_podman(version: dict[str, Any]) -> None:
     """Pools do start on it, so nothing else would show that they are not isolated."""
     if any("Podman" in component["Name"] for component in version.get("Components") or ()):
         raise HarnessError(
-            f"The engine at {engine_url() or 'the default socket'} is Podman {version['Version']}, which "
+            f"The engine at {_whereabouts()} is Podman {version['Version']}, which "
             "cannot isolate a pool: it ignores the bridge option inhibit_ipv4, so the host gets an address "
             "on the pool's network, within reach of daemons and jobs. Name a Docker engine in DOCKER_HOST."
         )
@@ -88,6 +90,10 @@ def engine_errors(task: str) -> Iterator[None]:
     """Turn whatever the Docker client raises into a HarnessError in the engine's own words."""
     try:
         yield
+    except _DISCONNECTIONS as error:
+        raise HarnessError(
+            f"The Docker engine at {_whereabouts()} has stopped answering: {_root_cause(error)}"
+        ) from None
     except _FAILURES as error:
         reason = error.explanation if isinstance(error, APIError) else _root_cause(error)
         raise HarnessError(f"The Docker engine could not {task}: {reason}") from None
@@ -100,7 +106,12 @@ def shared_folder(name: str) -> Path:
     return folder
 
 
-def _root_cause(error: BaseException) -> BaseException:
-    while cause := error.__cause__ or error.__context__:
+def _whereabouts() -> str:
+    return engine_url() or "the default socket"
+
+
+def _root_cause(error: BaseException) -> str:
+    # A HarnessError further down is an earlier failure, which was being cleaned up after.
+    while (cause := error.__cause__ or error.__context__) and not isinstance(cause, HarnessError):
         error = cause
-    return error
+    return str(error) or type(error).__name__

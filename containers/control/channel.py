@@ -24,9 +24,7 @@ _key = paramiko.ECDSAKey.generate()
 AUTHORIZED_KEY = f"{_key.get_name()} {_key.get_base64()}"
 
 # Whatever paramiko would log about a lost node reaches the caller as a HarnessError.
-_log = logging.getLogger(__name__)
-_log.addHandler(logging.NullHandler())
-_log.propagate = False
+logging.getLogger(__name__).disabled = True
 
 
 class Channel:

@@ -21,7 +21,7 @@ NEXT_RUN = "from containers.network import Network; n = Network(['cm']); n.creat
 
 
 class BusyRun:
-    def __init__(self, folder, client, options, environment):
+    def __init__(self, folder, client, environment):
         self._folder, self._api = folder, client.api
         # With a cache of its own, its owners' locks stand apart, and no other test's run sweeps for it.
         self._environment = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache"), **environment}
@@ -31,7 +31,7 @@ class BusyRun:
         command = ["env", "--default-signal=INT", sys.executable, "-m", "pytest", "--chaos-report=out"]
         with (folder / "output").open("w") as output:
             self.process = subprocess.Popen(
-                [*command, *options], cwd=folder, env=self._environment, stdout=output, stderr=output
+                command, cwd=folder, env=self._environment, stdout=output, stderr=output
             )
 
     @property
@@ -46,8 +46,9 @@ class BusyRun:
 
     def wait_for_moment(self, phase, chance):
         begun = {"start-up": self.networks, "work": (self._folder / "working").exists}[phase]
-        assert any(begun() for _ in ticks(120)), self.output
+        assert any(begun() or self.process.poll() is not None for _ in ticks(120)), self.output
         time.sleep(chance.uniform(0, PHASE_SECONDS))
+        assert self.process.poll() is None, self.output
 
     def expect_error(self, *complaints):
         (self._folder / "struck").touch()
@@ -75,8 +76,8 @@ def busy_run(tmp_path_factory):
     """Starts a BusyRun, whose pool is on that client's engine."""
     runs = []
 
-    def start(client, *options, **environment):
-        runs.append(BusyRun(tmp_path_factory.mktemp("busy"), client, options, environment))
+    def start(client, **environment):
+        runs.append(BusyRun(tmp_path_factory.mktemp("busy"), client, environment))
         return runs[-1]
 
     yield start

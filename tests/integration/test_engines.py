@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import docker
@@ -40,6 +41,7 @@ def serve(stack, folder, *command):
     process = subprocess.Popen(command, stdout=log, stderr=log)
     stack.callback(process.wait, 60)
     stack.callback(process.terminate)
+    return process
 
 
 def start_engine(stack, folder):
@@ -52,11 +54,11 @@ def start_engine(stack, folder):
         "--containerd-plugins-namespace=condor-chaos-test-plugins",
     ]
     url = f"unix://{folder}/socket"
-    serve(
+    daemon = serve(
         stack, folder, "unshare", "--net", "--mount", "dockerd", f"--host={url}", *places, *settings, *names
     )
     assert any((folder / "socket").exists() for _ in ticks(60)), (folder / "servers.log").read_text()
-    return docker.DockerClient(url, timeout=300)
+    return daemon, docker.DockerClient(url, timeout=300)
 
 
 def start_sshd(stack, folder):
@@ -91,21 +93,33 @@ def start_sshd(stack, folder):
     return f"ssh://root@127.0.0.1:{port}"
 
 
-@pytest.fixture
+@dataclass
+class SecondEngine:
+    client: docker.DockerClient
+    ssh_url: str
+    folder: Path
+    daemon: subprocess.Popen
+    stack: ExitStack
+
+    def restart(self):
+        self.daemon, _ = start_engine(self.stack, self.folder)
+
+
+@pytest.fixture(scope="module")  # Loading its image is the dearest step.
 def second_engine():
     if os.geteuid() or not all(map(shutil.which, ("dockerd", "docker", "sshd"))):
         raise Unsupported("Starting a second engine takes root, dockerd, docker and sshd.")
     with ExitStack() as stack:
         # Short, since it holds sockets.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="engine", dir="/var/tmp")))
-        client = start_engine(stack, folder)
+        daemon, client = start_engine(stack, folder)
         # It has no network to build from.
         client.images.load(engine().api.get_image(ensure_image(htcondor_recipe("23.9"))))
-        yield client, start_sshd(stack, folder), folder
+        yield SecondEngine(client, start_sshd(stack, folder), folder, daemon, stack)
 
 
 def test_workers_are_spread_over_a_local_and_an_ssh_engine(second_engine, tmp_path):
-    client, url, home = second_engine
+    client, url, home = second_engine.client, second_engine.ssh_url, second_engine.folder
     (tmp_path / "test_it.py").write_text(NOTE_THE_ENGINE)
     local = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock")
 
@@ -119,3 +133,19 @@ def test_workers_are_spread_over_a_local_and_an_ssh_engine(second_engine, tmp_pa
     assert engine().info()["DockerRootDir"] != client.info()["DockerRootDir"]
     assert client.images.list("condor-chaos/trial")
     assert not client.containers.list(all=True)
+
+
+def test_a_stopped_engine_is_an_error(second_engine, busy_run, chance):
+    url = chance.choice([second_engine.ssh_url, f"unix://{second_engine.folder}/socket"])
+    run = busy_run(second_engine.client, DOCKER_HOST=url, HOME=str(second_engine.folder))
+    run.wait_for_moment(chance.choice(["start-up", "work"]), chance)
+    assert run.networks()
+
+    second_engine.daemon.terminate()  # After SIGKILL, Docker's own helper processes would outlive the test.
+    try:
+        second_engine.daemon.wait(60)
+        run.expect_error("the engine has stopped", f"The Docker engine at {url} has stopped answering")
+    finally:
+        second_engine.restart()
+
+    run.expect_next_run_to_leave_nothing()
