@@ -53,5 +53,7 @@ class AttachedStream:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._frames.close()
+        # Left to the collector, it would flush a closed file, and newer Pythons print that error.
+        self._attached._response.close()
         self._attached.close()
         self._socket.close()
