@@ -1,13 +1,13 @@
 """A node, the log follower or the run itself is killed at a seeded moment."""
 
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import pytest
 from docker.errors import APIError
 
-from containers.concurrency import in_parallel, ticks
+from containers.concurrency import attempt, in_parallel, ticks
 from containers.engine import engine
 from containers.images.build import ensure_image
 from containers.images.catalog import htcondor_recipe
@@ -66,24 +66,40 @@ def test_a_run_that_is_ended_during_start_up_leaves_nothing(busy_run, chance):
     run.expect_next_run_to_leave_nothing()
 
 
-def test_a_lost_node_answers_no_probe_and_ends_its_peers_waits():
+@pytest.fixture
+def nodes():
+    """Two bare nodes, not yet started."""
     network, image = Network(["victim", "peer"]), ensure_image(htcondor_recipe("23.9"))
-    victim, peer = (Node(name, image, network) for name in network.hostnames)
+    network.create()
+    yield [Node(name, image, network) for name in network.hostnames]
+    network.remove()
+
+
+def test_a_starting_node_refuses_commands_until_it_can_answer(nodes):
+    """Evidence is read from every node when one of them fails to start."""
+    node, refusals = nodes[0], set()
     with ThreadPoolExecutor() as threads:
-        try:
-            network.create()
-            in_parallel(Node.start, [victim, peer])
-            waits = [
-                threads.submit(victim.succeeds, "touch /tmp/begun; sleep 600"),
-                threads.submit(peer.run, "sleep 600"),
-                threads.submit(peer.wait_until, "false", "what never comes"),
-            ]
-            victim.wait_until("test -e /tmp/begun", "the probe to begin")
+        start = threads.submit(node.start)
+        while not start.done():
+            if error := attempt(lambda: node.run("true")):
+                refusals.add(str(error).partition(":")[0])
+            wait([start], timeout=0.002)
+    start.result()
+    assert refusals == {"victim is not running"}
 
-            victim.get_wrapped_container().kill()
 
-            for wait in waits:
-                with pytest.raises(HarnessError, match="Lost the control channel to victim"):
-                    wait.result()
-        finally:
-            network.remove()
+def test_a_lost_node_answers_no_probe_and_ends_its_peers_waits(nodes):
+    victim, peer = in_parallel(Node.start, nodes)
+    with ThreadPoolExecutor() as threads:
+        calls = [
+            threads.submit(victim.succeeds, "touch /tmp/begun; sleep 600"),
+            threads.submit(peer.run, "sleep 600"),
+            threads.submit(peer.wait_until, "false", "what never comes"),
+        ]
+        victim.wait_until("test -e /tmp/begun", "the probe to begin")
+
+        victim.get_wrapped_container().kill()
+
+        for call in calls:
+            with pytest.raises(HarnessError, match="Lost the control channel to victim"):
+                call.result()
