@@ -72,6 +72,8 @@ class ClockSkew(Fault):
             node.add_config({"96-skewed-clock": Pacing(node.network.clock).prepare(node, own)})
             restart_daemons(node)
         offset, rate = (before := node.read_text(CLOCK_SETTING).strip()).split()
+        if self.seconds > 0:  # After the jump back, every timer of its daemons would be that far away.
+            undo.add(restart_daemons, node)
         undo.add(node.run, ["set-clock", before])
         node.run(["set-clock", f"{float(offset) + self.seconds:+f} {rate}"])
 

@@ -33,13 +33,13 @@ def restart_daemons(node: CondorNode) -> str:
     node.run(["stop-master", str(STOP_TIMEOUT)], timeout=2 * STOP_TIMEOUT)
     # Set aside as by a rotation, or the old daemons' exits would count as failures to start.
     log = node.master_log
-    node.run(["mv", "--backup=numbered", log, f"{log}.before-upgrade"], check=False)
+    node.run(["mv", "--backup=numbered", log, f"{log}.before-restart"], check=False)
     node.start_master()
     on_standby = {"NEGOTIATOR"} if "HAD" in node.daemons else set()  # It may run on another manager.
     awaited = {"MASTER", *node.daemons}.intersection(QUERYABLE) - on_standby
     versions = {_running_version(node, daemon) for daemon in sorted(awaited)}
     if len(versions) != 1:
-        raise HarnessError(f"After its upgrade, the daemons on {node} report {sorted(versions)}.")
+        raise HarnessError(f"After their restart, the daemons on {node} report {sorted(versions)}.")
     if "CREDMON_KRB" in node.daemons and node.succeeds(["test", "-e", f"{STORE}/pid"]):
         wait_for_credmon(node)
     return versions.pop()

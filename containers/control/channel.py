@@ -19,6 +19,8 @@ CONNECT_TIMEOUT = 60
 CHUNK = 1 << 16
 # Seconds between a slow command's checkups. Most commands end before their first.
 CHECKUP_INTERVAL = 5
+# paramiko signals stdout and stderr through one pipe with no lock, and can lose the signal of their end.
+WAKE_INTERVAL = 0.1
 
 _key = paramiko.ECDSAKey.generate()
 AUTHORIZED_KEY = f"{_key.get_name()} {_key.get_base64()}"
@@ -118,5 +120,5 @@ def _exchange(
                 session.shutdown_write()
                 feeding = False
             else:
-                selector.select(0.002 if unsent else min(left, next_checkup - time.monotonic()))
+                selector.select(0.002 if unsent else min(left, WAKE_INTERVAL))
     return False, bytes(stdout), bytes(stderr)

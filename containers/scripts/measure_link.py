@@ -5,6 +5,7 @@ loss: how many of AMOUNT connections get no answer. delay: the quickest of AMOUN
 backlog: the bytes that are first seen waiting to leave, while up to AMOUNT are sent.
 """
 
+import errno
 import fcntl
 import socket
 import struct
@@ -15,6 +16,7 @@ import time
 # Below the second after which the kernel would try again.
 SILENCE_SECONDS = 0.3
 BATCH = 500
+IP_RECVERR = 11
 PAYLOAD = bytes(1200)
 
 Target = tuple[str, int]
@@ -46,8 +48,15 @@ def delay(target: Target, count: int) -> float:
 
 def backlog(target: Target, size: int) -> int:
     with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        sender.setsockopt(socket.IPPROTO_IP, IP_RECVERR, 1)  # Or a full queue would drop them in silence.
         for _ in range(size // len(PAYLOAD)):
-            sender.sendto(PAYLOAD, target)
+            try:
+                sender.sendto(PAYLOAD, target)
+            except OSError as error:
+                if error.errno == errno.ENOBUFS:
+                    return len(PAYLOAD)
+                if error.errno != errno.ECONNREFUSED:  # That is the answer to an earlier one.
+                    raise
             [waiting] = struct.unpack("I", fcntl.ioctl(sender, termios.TIOCOUTQ, bytes(4)))
             if waiting > 2 * len(PAYLOAD):
                 return int(waiting)

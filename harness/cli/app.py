@@ -83,7 +83,7 @@ def soak(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the plan. Default: a new one.")] = None,
     minutes: Annotated[
         float, typer.Option(min=0, max=1440, metavar="N", help="Real minutes in which faults begin.")
-    ] = 3,
+    ] = 4,
     shrink_minutes: Annotated[
         float, typer.Option(min=0, max=1440, metavar="N", help="Real minutes for shrinking; 0 for none.")
     ] = 5,

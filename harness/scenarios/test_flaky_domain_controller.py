@@ -44,10 +44,15 @@ def test_healthy_pool_for_comparison(measure):
 
 
 def test_symptom_slots_are_claimed_but_starts_fail(pool, measure):
-    with pool.inject(flaky_controller(pool)):
+    with pool.inject(flaky_controller(pool)) as outages:
         figures = measure()
 
-        assert figures.failed_starts > 3 * SLOTS
+        def failed_starts():
+            return throughput(pool.timeline, outages.started, pool.mark()).failed_starts
+
+        # How many fit into the window depends on the machine's speed.
+        pool.watch(3 * WINDOW, until=lambda: failed_starts() > 3 * SLOTS)
+        assert failed_starts() > 3 * SLOTS
         assert figures.wasted_busy + figures.wasted_idle > 3 * figures.finished
         pool["ep1"].log("Starter").expect(r'getpwnam\("alice"\) failed')
 

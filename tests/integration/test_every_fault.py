@@ -4,15 +4,18 @@ import pytest
 
 import fault_injectors as faults
 from fault_injectors import Fault, OneShotFault
+from harness.scenarios.known import ALL_FREE
 
-PLAIN, DOMAIN, SHARE = {}, {"domain": True}, {"file_server": True}
+PLAIN, DOMAIN, SHARE, NETEM = "plain", "domain", "share", "netem"
+# Latency has a pool of its own, since it is unsupported on some kernels.
+SHAPES = {PLAIN: {"disk_mb": 1100}, DOMAIN: {"domain": True}, SHARE: {"file_server": True}, NETEM: {}}
 
 CASES = {
     "MissingPasswdEntry": (PLAIN, lambda p: faults.MissingPasswdEntry(p["ep1"], "alice")),
     "MissingPasswdEntry domain": (DOMAIN, lambda p: faults.MissingPasswdEntry(p["ep1"], "alice")),
     "UnwritableDirectory": (PLAIN, lambda p: faults.UnwritableDirectory(p["ep1"])),
     "FullDisk": (PLAIN, lambda p: faults.FullDisk(p["ep1"])),
-    "FullDisk tmp": ({"disk_mb": 1100}, lambda p: faults.FullDisk(p["ap"], "/tmp")),
+    "FullDisk tmp": (PLAIN, lambda p: faults.FullDisk(p["ap"], "/tmp")),
     "UndeletableSandboxes": (PLAIN, lambda p: faults.UndeletableSandboxes(p["ep1"])),
     "ShareOutage": (SHARE, lambda p: faults.ShareOutage(p["fs"])),
     "DroppedSockets": (PLAIN, lambda p: faults.DroppedSockets(p["ep1"], p["cm"])),
@@ -20,7 +23,7 @@ CASES = {
     "Partition in": (PLAIN, lambda p: faults.Partition(p["ep1"], p["ap"], direction="in", ports=[9618])),
     "PacketLoss": (PLAIN, lambda p: faults.PacketLoss(p["ep1"], 1)),
     "Throttle": (PLAIN, lambda p: faults.Throttle(p["ep1"], "1mbit")),
-    "Latency": (PLAIN, lambda p: faults.Latency(p["ep1"], 0.2)),
+    "Latency": (NETEM, lambda p: faults.Latency(p["ep1"], 0.2)),
     "DnsOutage": (DOMAIN, lambda p: faults.DnsOutage(p["ep1"])),
     "FrozenDaemon": (PLAIN, lambda p: faults.FrozenDaemon(p["ap"], "schedd")),
     "HostCrash": (PLAIN, lambda p: faults.HostCrash(p["ep1"])),
@@ -52,15 +55,19 @@ def test_no_fault_is_left_out():
 
 
 @pytest.mark.parametrize(
-    "make_fault",
-    [pytest.param(make, id=name, marks=pytest.mark.pool(**spec)) for name, (spec, make) in CASES.items()],
+    "shape", [pytest.param(shape, marks=pytest.mark.pool(**spec)) for shape, spec in SHAPES.items()]
 )
-def test_inject_probe_heal_and_run_a_job(pool, make_fault):
-    with pool.inject(make_fault(pool)):
-        # A look-up through a silent controller hangs for 10 s or more.
-        for node in pool["cm"].network.nodes.values():
-            assert node.run(["echo", "here"], timeout=5).stdout == "here\n"
+def test_inject_probe_heal_and_run_a_job(pool, shape):
+    """One after another on one pool, so that whatever a fault fails to heal meets the next."""
+    for name, (needed, make_fault) in CASES.items():
+        if needed == shape:
+            print(name)
+            with pool.inject(make_fault(pool)):
+                # A look-up through a silent controller hangs for 10 s or more.
+                for node in pool.nodes:
+                    assert node.run(["echo", "here"], timeout=5).stdout == "here\n"
 
-    job = pool.submit(executable="/usr/bin/whoami")
-    job.expect_completed()
-    assert job.stdout == "alice\n"
+            job = pool.submit(executable="/usr/bin/whoami")
+            job.expect_completed()
+            assert job.stdout == "alice\n"
+            pool.expect_slots(ALL_FREE, count=1)

@@ -22,8 +22,9 @@ def test_a_fault_that_does_nothing_is_an_error(pool):
 
 def test_a_wrong_expectation_explains_itself(pool):
     pool.inject(MissingPasswdEntry(pool["ep1"], user="alice"))
-    job = pool.submit(executable="/bin/true")
-    job.expect_ad("VacateReasonCode > 0")
+    # Its next attempt would clear the reason.
+    job = pool.submit(executable="/bin/true", requirements="MY.VacateReasonCode =?= undefined")
+    job.expect_ad("VacateReasonCode > 0 && JobStatus == 1")
 
     with pytest.raises(ExpectationFailed) as failure:
         job.expect_events(Event.SUBMIT, Event.EXECUTE, within=1)
@@ -32,7 +33,7 @@ def test_a_wrong_expectation_explains_itself(pool):
         r"Expected job 1\.0 to log SUBMIT, EXECUTE within 1 s\. Matched 1 of 2",
         r"\n  matched +\S+ 000 SUBMIT",
         r"\n +\S+ 004 JOB_EVICTED",
-        r"Status: (IDLE|RUNNING)\nVacate reason: .*code 100[78]",
+        r"Status: IDLE\nVacate reason: .*code 100[78]",
         r"Active faults:\n  MissingPasswdEntry\(node=ep1, user='alice'\)",
         r'ep1 StarterLog.* Uid for "alice" not found in passwd file',
     ):

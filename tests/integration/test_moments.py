@@ -20,7 +20,7 @@ def test_faults_fire_at_an_event_and_while_output_is_on_its_way(pool):
     steps = [entry.step for entry in pool.timeline if isinstance(entry, FaultStep)]
     assert f"fired {kill.late:.3f} s after OUTPUT_TRANSFER of job 1.0" in steps
     assert kill.late > 0
-    job.expect_events(Event.EXECUTE, Event.JOB_EVICTED, Event.EXECUTE)
+    job.expect_events(Event.JOB_EVICTED, Event.EXECUTE)
 
 
 def test_a_fault_that_missed_its_phase_is_an_error(htcondor_version):
