@@ -86,7 +86,7 @@ def busy_run(tmp_path_factory):
         run.process.wait()
 
 
-@pytest.fixture(params=os.environ.get("CONDOR_CHAOS_TEST_SEEDS", "1").split(), ids="seed {}".format)
+@pytest.fixture(params=os.environ.get("CONDOR_CHAOS_TEST_SEEDS", "2").split(), ids="seed {}".format)
 def chance(request):
     """For a longer search: CONDOR_CHAOS_TEST_SEEDS="$(seq 20)"."""
     return random.Random(request.node.name)
