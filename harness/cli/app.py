@@ -103,7 +103,8 @@ def soak(
     report_folder: ReportFolder = None,
 ) -> None:
     """Run random faults over a steady workload, until an invariant breaks."""
-    from harness.cli.soak import Request, run_soak
+    from harness.cli.soak import run_soak
+    from harness.soak.search import Request
 
     request = Request(seed, minutes, shrink_minutes, faults, plan, pool_file, clock, allow or [], at_once)
     raise typer.Exit(run_soak(request, _checked(htcondor), report_folder))

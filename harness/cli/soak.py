@@ -1,47 +1,15 @@
 """`condor-chaos soak`."""
 
 import secrets
-import shlex
-import sys
-import time
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from containers.engine import engine_cores
-from containers.errors import HarnessError, InvalidInput, Unsupported
+from containers.engine import engine
+from containers.errors import InvalidInput
 from harness.cli.status import Status
 from harness.cli.summary import open_console, print_summary
-from harness.evidence import Result, collect, open_folder, outline, write_reports
-from harness.evidence.folder import store
-from harness.evidence.text import headline
-from harness.invariants.inspection import InvariantViolated
-from harness.pools.pool import Pool
-from harness.pools.spec import PoolSpec, read_pool_file
-from harness.soak.as_test import pytest_file
-from harness.soak.draw import Targets, draw_plan
-from harness.soak.plan import WARM_UP, Plan
-from harness.soak.shrink import shrink
-from harness.soak.trials import Progress, Trials, carry_out
-
-# Modest, so that the trials of shrinking can run side by side.
-DEFAULT_CLOCK = 30
-POOLS_PER_CORE = 2
-REPEATS = 5
-
-
-@dataclass(frozen=True)
-class Request:
-    seed: int | None
-    minutes: float
-    shrink_minutes: float
-    with_faults: bool
-    plan_file: Path | None
-    pool_file: Path | None
-    clock: float | None
-    allow: list[str]
-    at_once: int | None
+from harness.evidence import open_folder, write_reports
+from harness.soak.search import Request, Soak
 
 
 def run_soak(request: Request, versions: list[str], report_folder: Path | None) -> Status:
@@ -50,6 +18,7 @@ def run_soak(request: Request, versions: list[str], report_folder: Path | None) 
     if request.seed is None:
         request = replace(request, seed=secrets.randbelow(10**6))
     soaks = [Soak(request, version) for version in dict.fromkeys(versions) or [""]]
+    engine()  # One message, rather than one for each version.
     with open_folder(report_folder) as folder, open_console() as console:
         results = [each.run(folder) for each in soaks]
         print_summary(console, results, write_reports(folder, results))
@@ -57,124 +26,3 @@ def run_soak(request: Request, versions: list[str], report_folder: Path | None) 
     if outcomes - {"passed", "failed"}:
         return Status.HARNESS_FAILED
     return Status.POOL_MISBEHAVED if "failed" in outcomes else Status.OK
-
-
-class Soak:
-    """On one version."""
-
-    def __init__(self, request: Request, version: str) -> None:
-        self._request, self._began = request, 0.0
-        self._given_plan = Plan.read(request.plan_file) if request.plan_file else None
-        described = read_pool_file(request.pool_file) if request.pool_file else {}
-        usual = {"timers": "production", "clock": DEFAULT_CLOCK} | ({} if described else {"execute": 2})
-        chosen: dict[str, Any] = {"htcondor": version, "clock": request.clock}
-        chosen["allow"] = request.allow and [*PoolSpec.parse(described).allow, *request.allow]
-        self._overrides: dict[str, Any] = {
-            name: value for name, value in usual.items() if name not in described
-        }
-        self._overrides |= {name: value for name, value in chosen.items() if value}
-        self._arguments = described | self._overrides
-        self._pool = Pool(**self._arguments)
-        self._label = "+".join(self._pool.spec.versions)
-        self._version = version
-        if request.minutes * 60 * self._pool.spec.clock <= WARM_UP:
-            raise InvalidInput(
-                f"--minutes {request.minutes:g} would end within the {WARM_UP} pool seconds of warm-up."
-            )
-
-    def run(self, folder: Path) -> Result:
-        pool, progress, error = self._pool, Progress(), None
-        plan = Plan()
-        self._began = time.monotonic()
-        try:
-            try:
-                plan = self._plan(pool.start())
-                self._say(f"{self._name}, with {len(plan.steps)} faults planned")
-                carry_out(plan, pool, progress, self._request.minutes * 60, self._say)
-            except InvalidInput:
-                raise
-            except (InvariantViolated, HarnessError, Unsupported) as raised:
-                error = raised
-            result = self._result(error, progress)
-            result = collect(pool, folder, result, error) if error else outline(pool, result)
-        finally:
-            pool.remove()
-        place = result.bundle or folder / "plans" / f"{len(list(folder.glob('plans/*'))) + 1}"
-        store(folder, {place / "plan.json": plan.as_json()})
-        if isinstance(error, InvariantViolated):
-            figures = self._shrink(Plan.of(progress.struck, plan.seconds), error, folder, place)
-            result = replace(result, figures=[*result.figures, *figures])
-        return replace(result, seconds=time.monotonic() - self._began)
-
-    @property
-    def _name(self) -> str:
-        request = self._request
-        return f"plan {request.plan_file.name}" if request.plan_file else f"seed {request.seed}"
-
-    def _plan(self, pool: Pool) -> Plan:
-        request = self._request
-        seconds = int(request.minutes * 60 * pool.spec.clock)
-        if self._given_plan:
-            for step in self._given_plan.steps:
-                step.build(pool)  # A mistyped node is refused before the first fault.
-            return self._given_plan
-        if not request.with_faults:
-            return Plan(seconds=seconds)
-        return draw_plan(request.seed or 0, Targets.of(pool), seconds)
-
-    def _result(self, error: Exception | None, progress: Progress) -> Result:
-        figures = [f"{len(progress.struck)} faults struck in {self._elapsed}"]
-        figures += [f"jobs recorded {progress.runs} runs"] * bool(progress.runs)
-        figures += [f"skipped: {reason}" for reason in progress.skipped]
-        result = Result(f"soak::{self._name}", self._label, "passed", figures=figures, rerun=self._command())
-        if not error:
-            return result
-        self._say(headline(str(error)))
-        if isinstance(error, InvariantViolated):
-            return replace(result, outcome="failed", message=str(error))
-        return replace(
-            result, outcome="unsupported" if isinstance(error, Unsupported) else "error", message=str(error)
-        )
-
-    def _shrink(self, plan: Plan, error: InvariantViolated, folder: Path, place: Path) -> list[str]:
-        request, invariant = self._request, error.violations[0].invariant
-        trials = Trials(self._arguments, invariant, request.at_once or POOLS_PER_CORE * engine_cores())
-        figures = []
-        if request.shrink_minutes:
-            deadline = time.monotonic() + request.shrink_minutes * 60
-            small = shrink(plan, partial(trials.first_to_fail, deadline=deadline))
-            steps = "; ".join(map(str, small.steps)) or "no fault"
-            figures.append(
-                f"shrunk from {len(plan.steps)} faults to {len(small.steps)} after {self._elapsed}: {steps}"
-            )
-            self._say(figures[-1])
-            verdicts, plan = trials.repeat(small, REPEATS), small
-            figures.append(f"that plan broke {invariant} in {sum(verdicts)} of {len(verdicts)} runs")
-            figures += [f"no verdict: {headline(words)}" for words in dict.fromkeys(trials.errors)]
-        pinned = {"htcondor": self._arguments.get("htcondor") or self._label} if not request.pool_file else {}
-        source = pytest_file(
-            plan, invariant, pinned | self._overrides, request.pool_file and request.pool_file.absolute()
-        )
-        test = place / f"test_{invariant.replace('-', '_')}.py"
-        store(folder, {test: source, place / "small-plan.json": plan.as_json()})
-        return [*figures, f"as a test: {test}"]
-
-    def _command(self) -> str:
-        request = self._request
-        options = [
-            ("--plan", request.plan_file) if request.plan_file else ("--seed", str(request.seed)),
-            ("--minutes", f"{request.minutes:g}"),
-            ("--pool-file", request.pool_file),
-            ("--htcondor", self._version),
-            ("--clock", request.clock),
-            *(("--allow", name) for name in request.allow),
-        ]
-        words = [str(word) for option in options if option[1] for word in option]
-        return shlex.join(["condor-chaos", "soak", *words, *["--no-faults"] * (not request.with_faults)])
-
-    @property
-    def _elapsed(self) -> str:
-        return f"{time.monotonic() - self._began:.0f} s"
-
-    def _say(self, news: object) -> None:
-        print(f"[{self._label}, {self._elapsed}] {news}", file=sys.stderr, flush=True)

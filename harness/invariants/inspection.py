@@ -69,7 +69,12 @@ def _explained(found: Sequence[Violation], history: History, monitor: Monitor) -
     names = list(dict.fromkeys(violation.invariant for violation in found))
     more = [f"... and {len(found) - MAX_LISTED} more"] * (len(found) > MAX_LISTED)
     job = next((violation.breach.job for violation in found if violation.breach.job), None)
-    faults = [f"{s.time:%H:%M:%S} {s.fault}" for s in history.fault_steps if s.step == "injecting"]
+    faults: list[str] = []
+    for step in history.fault_steps:
+        if step.step == "injecting":
+            faults.append(f"{step.time:%H:%M:%S} {step.fault}")
+        elif step.step == "not injected":
+            faults.pop()
     since = history.jobs[job][0].position if job else 0
     return explain.message(
         f"The pool broke an invariant. {found[0]}",

@@ -17,6 +17,8 @@ from harness.pools.pool import Pool
 from harness.soak.plan import Plan, Step
 from harness.soak.workload import Workload
 
+REPEATS = 5
+
 
 @dataclass
 class Progress:
@@ -66,15 +68,24 @@ class Trials:
     def __init__(self, arguments: Mapping[str, Any], invariant: str, at_once: int) -> None:
         self._arguments = {**arguments, "allow": [name for name in INVARIANTS if name != invariant]}
         self._at_once = at_once
+        self._repeats: dict[str, list[bool]] = {}
         self.errors: list[str] = []
 
     def first_to_fail(self, plans: Sequence[Plan], deadline: float) -> Plan | None:
-        return next(
-            (plan for plan, broke in self._run(plans, deadline, until_one_breaks=True) if broke), None
-        )
+        """It must fail again when repeated, since a busy machine can break a pool once with any plan."""
+        while verdicts := self._run(plans, deadline, until_one_breaks=True):
+            last, broke = verdicts[-1]
+            if not broke:
+                break
+            if any(self.repeat(last)):
+                return last
+            plans = [plan for plan in plans if plan not in [judged for judged, _ in verdicts]]
+        return None
 
-    def repeat(self, plan: Plan, times: int) -> list[bool]:
-        return [broke for _, broke in self._run([plan] * times, math.inf, until_one_breaks=False)]
+    def repeat(self, plan: Plan) -> list[bool]:
+        if (key := plan.as_json()) not in self._repeats:
+            self._repeats[key] = [broke for _, broke in self._run([plan] * REPEATS, math.inf, False)]
+        return self._repeats[key]
 
     def _run(self, plans: Sequence[Plan], deadline: float, until_one_breaks: bool) -> list[tuple[Plan, bool]]:
         pools, over = [Pool(**self._arguments) for _ in plans], threading.Event()

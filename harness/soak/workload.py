@@ -51,7 +51,7 @@ class Workload:
         self._dags: list[JobKey] = []
         self._releases: Counter[JobKey] = Counter()
         self._injections: list[Injection] = []
-        self._size = min(MAX_IN_QUEUE, 2 * len(pool.execute_nodes) + 2)
+        self._size = min(MAX_IN_QUEUE, 4 * len(pool.execute_nodes)) + 1  # And DAGMan.
         if not pool.execute_nodes:
             raise HarnessError("A workload needs an execute node, and this pool has none.")
         in_parallel(lambda node: node.run(["install", "-d", "-m", "1777", RECORDS]), pool.execute_nodes)
