@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 
 # More than this only makes requests queue inside the engine.
 MAX_THREADS = 8
+# A pause between looks is at least this many times the last look, up to so many seconds.
+BACKOFF, MAX_PAUSE = 2, 1
 
 
 def in_parallel(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -51,6 +53,9 @@ def ticks(seconds: float, every: float = 0.05) -> Iterator[None]:
     """Yield now, then repeatedly; the last time is after `seconds`, so a slow check gets its turn."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
+        began = time.monotonic()
         yield
-        time.sleep(every)
+        # On a busy machine, eager looks would take the processor from what they are waiting for.
+        pause = max(every, min(BACKOFF * (time.monotonic() - began), MAX_PAUSE))
+        time.sleep(max(0, min(pause, deadline - time.monotonic())))
     yield

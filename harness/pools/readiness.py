@@ -1,5 +1,6 @@
 """When a pool is ready: the collector knows every daemon and slot, so the next cycle can match a job."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from textwrap import indent
@@ -36,8 +37,7 @@ def wait_for_collector(manager: CondorNode) -> None:
 def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode], spec: PoolSpec) -> None:
     awaited = [(node, daemon) for node in nodes for daemon in node.daemons if daemon in AD_TYPES]
     last_progress = last_checkup = time.monotonic()
-    while awaited:
-        time.sleep(0.03 + 0.003 * len(nodes))  # A larger pool makes each query dearer.
+    for _ in ticks(math.inf, every=0.03):
         try:
             ads, failure = _advertised(managers), ""
         except QueryFailed as error:
@@ -55,7 +55,8 @@ def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode]
             electing = all("HAD" in node.daemons and daemon == "NEGOTIATOR" for node, daemon in missing)
             if refusals or now - last_progress > (ELECTION_SECONDS if electing else STALL_SECONDS):
                 raise _not_joined(missing, refusals or failure)
-        awaited = missing
+        if not (awaited := missing):
+            break
     in_parallel(CondorNode.check_daemons_started, nodes)
 
 

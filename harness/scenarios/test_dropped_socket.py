@@ -7,7 +7,7 @@ from harness.scenarios.reconnecting import BAD_TRANSFER_KEY, VERBOSE_SHADOW, dro
 from harness.scenarios.workloads import RUN_UNTIL_TOLD
 
 
-@pytest.mark.pool(config=VERBOSE_SHADOW)
+@pytest.mark.pool(config=VERBOSE_SHADOW, allow="reconnect-storm")
 def test_symptom_job_with_file_transfer_runs_twice(pool):
     job = pool.submit(**RUN_UNTIL_TOLD, should_transfer_files="YES")
     drop_sockets_under(job, pool)

@@ -1,5 +1,6 @@
 """One soak on one version: run the plan, and after a violation shrink it and write it out."""
 
+import math
 import shlex
 import sys
 import time
@@ -68,7 +69,8 @@ class Soak:
             try:
                 plan = self._plan(pool.start())
                 self._say(f"{self._name}, with {len(plan.steps)} faults planned")
-                carry_out(plan, pool, progress, self._request.minutes * 60, self._say)
+                real_seconds = math.inf if self._given_plan else self._request.minutes * 60
+                carry_out(plan, pool, progress, real_seconds, self._say)
             except InvalidInput:
                 raise
             except (InvariantViolated, HarnessError, Unsupported) as raised:
@@ -141,7 +143,7 @@ class Soak:
         request = self._request
         options = [
             ("--plan", request.plan_file) if request.plan_file else ("--seed", str(request.seed)),
-            ("--minutes", f"{request.minutes:g}"),
+            ("--minutes", "" if request.plan_file else f"{request.minutes:g}"),
             ("--pool-file", request.pool_file),
             ("--htcondor", self._version),
             ("--clock", request.clock),

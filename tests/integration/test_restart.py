@@ -6,7 +6,7 @@ from containers.condor.upgrade import restart_daemons
 from containers.errors import StartFailed
 
 
-@pytest.mark.pool(htcondor="23.9", domain={"members": ["ap"]})
+@pytest.mark.pool(htcondor="23.9", domain={"members": ["ap"]}, allow="daemon-crash")
 def test_restart_ends_the_credmon_and_names_a_daemon_that_stays_down(pool):
     assert restart_daemons(pool["ap"]) == "23.9.6"
     pool["ap"].log("Master").expect("All daemons are gone")  # So it did not come to SIGKILL.

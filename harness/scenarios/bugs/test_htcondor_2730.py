@@ -11,7 +11,7 @@ SLOT_TYPE_1_PARTITIONABLE = false
 """
 
 
-@pytest.mark.pool(config={"execute": ONE_STATIC_SLOT})
+@pytest.mark.pool(config={"execute": ONE_STATIC_SLOT}, allow="daemon-crash")
 @pytest.mark.known_results(reproduced=["23.9.6"], fixed=["25.14.1"])
 def test_schedd_survives_a_bad_macro_on_a_reused_claim(pool: Pool, bug: Bug) -> None:
     ap = pool["ap"]

@@ -7,7 +7,7 @@ from harness.scenarios.reconnecting import BAD_TRANSFER_KEY, VERBOSE_SHADOW, dro
 from harness.scenarios.workloads import RUN_UNTIL_TOLD
 
 
-@pytest.mark.pool(config=VERBOSE_SHADOW)
+@pytest.mark.pool(config=VERBOSE_SHADOW, allow="reconnect-storm")
 @pytest.mark.known_results(reproduced=["23.9.6", "25.14.1"])
 def test_reconnected_job_delivers_its_output(pool: Pool, bug: Bug) -> None:
     job = pool.submit(**RUN_UNTIL_TOLD, should_transfer_files="YES")
