@@ -40,7 +40,7 @@ def test_a_job_that_vanishes_with_the_queue_is_lost(htcondor_version):
         lose_a_job()
 
 
-def test_recovery_needs_ended_jobs_and_clean_nodes(pool):
+def test_to_recover_takes_ended_jobs_and_clean_nodes(pool):
     node, job = pool["ep1"], pool.submit(**RUN_UNTIL_TOLD)
     job.expect_events(Event.EXECUTE)
     assert claims_on(node) == ["slot1_1@ep1.pool.test"]
