@@ -6,7 +6,7 @@ from fault_injectors import BrokenExec
 from harness import Workload
 
 
-@pytest.mark.pool(htcondor="23.9", timers="production", execute=2, clock=25.0)
+@pytest.mark.pool(htcondor="23.9", timers="production", clock=25.0, execute=2)
 def test_pool_has_no_job_lost_violation(pool):
     workload = Workload(pool)
     workload.run(10)
