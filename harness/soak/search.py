@@ -68,7 +68,7 @@ class Soak:
         try:
             try:
                 plan = self._plan(pool.start())
-                self._say(f"{self._name}, with {len(plan.steps)} faults planned")
+                self._say(f"{self._name}, faults planned: {len(plan.steps)}")
                 real_seconds = math.inf if self._given_plan else self._request.minutes * 60
                 carry_out(plan, pool, progress, real_seconds, self._say)
             except InvalidInput:
@@ -103,7 +103,7 @@ class Soak:
         return draw_plan(request.seed or 0, Targets.of(pool), seconds)
 
     def _result(self, error: Exception | None, progress: Progress) -> Result:
-        figures = [f"{len(progress.struck)} faults struck in {self._elapsed}"]
+        figures = [f"faults struck in {self._elapsed}: {len(progress.struck)}"]
         figures += [f"jobs recorded {progress.runs} runs"] * bool(progress.runs)
         figures += [f"skipped: {reason}" for reason in progress.skipped]
         result = Result(f"soak::{self._name}", self._label, "passed", figures=figures, rerun=self._command())
@@ -125,7 +125,7 @@ class Soak:
             small = shrink(plan, partial(trials.first_to_fail, deadline=deadline))
             steps = "; ".join(map(str, small.steps)) or "no fault"
             figures.append(
-                f"shrunk from {len(plan.steps)} faults to {len(small.steps)} after {self._elapsed}: {steps}"
+                f"faults shrunk from {len(plan.steps)} to {len(small.steps)} after {self._elapsed}: {steps}"
             )
             self._say(figures[-1])
             verdicts, plan = trials.repeat(small), small

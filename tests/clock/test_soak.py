@@ -15,7 +15,7 @@ def test_a_violation_is_shrunk_to_a_test_that_fails(condor_chaos, tmp_path):
 
     result = condor_chaos("soak", "--plan", "plan.json", "--clock", "25", "-n", "2")
 
-    assert re.search(r"shrunk from 2 faults to 1 .*: BrokenExec\(ep1\)", result.stdout), result.stdout
+    assert re.search(r"shrunk from 2 to 1 .*: BrokenExec\(ep1\)", result.stdout), result.stdout
     assert "broke job-lost in 5 of 5 runs" in result.stdout
     assert result.returncode == 1
     written = Path(re.search(r"as a test: (.*)", result.stdout)[1])
