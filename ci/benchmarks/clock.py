@@ -51,7 +51,7 @@ def lease(rounds=3):
 def fidelity(rounds=1):
     for _ in range(rounds):
         fast = {name: story(RATE, *case)[0] for name, case in CASES.items()}
-        with ThreadPoolExecutor() as together:  # At real speed these mostly wait, for about 20 minutes.
+        with ThreadPoolExecutor() as together:  # At real speed these mostly wait, for half an hour.
             slow = {name: together.submit(story, 1, *case) for name, case in CASES.items()}
         for name, events in fast.items():
             real, _ = slow[name].result()
