@@ -31,6 +31,7 @@ DEAREST = (
     "test_a_site_with_a_domain_gets_a_controller_outage",
     "test_each_kind_is_drilled",
     "test_a_ticket_expires_on_the_pools_clock",
+    "test_a_violation_is_shrunk_to_a_test_that_fails",
 )
 
 
