@@ -18,7 +18,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.pool(domain=True), append=False)
 
 
+def no_injection(pool, fault):
+    injection = MagicMock(started=pool.mark(), **{"__exit__.return_value": False})
+    injection.__enter__.return_value = injection
+    return injection
+
+
 @pytest.fixture(autouse=True)
 def without_faults(request, monkeypatch):
     if request.node.name.startswith("test_symptom"):
-        monkeypatch.setattr(Pool, "inject", lambda pool, fault: MagicMock(**{"__exit__.return_value": False}))
+        monkeypatch.setattr(Pool, "inject", no_injection)
