@@ -13,6 +13,7 @@ from harness.check.costs import Costs, History, attempts, hit_reconnect_bug
 from harness.check.drills import Drill, health_check_period
 from harness.check.findings import Finding, Step
 from harness.check.refusal import false_clauses
+from harness.jobs.holds import MAX_RELEASES, is_held
 from harness.jobs.job import Job
 from harness.jobs.queue import QueryFailed, ask
 from harness.pools.pool import Pool
@@ -23,7 +24,6 @@ from harness.sites.site import Site
 from harness.vocabulary import ENDINGS, Event
 
 NEW_JOBS = 2
-MAX_RELEASES = 3
 TRY_COUNTS = ("JobRunCount", "NumHolds", "NumJobStarts", "NumJobMatches", "NumShadowStarts", "NumSystemHolds")
 NOISE = (Event.IMAGE_SIZE, Event.FILE_TRANSFER)
 # Pool seconds for which a one-shot fault is left to work before the job may finish.
@@ -193,8 +193,7 @@ class Trial:
 
 
 def _is_held(job: Job) -> bool:
-    changes = (Event.JOB_HELD, Event.JOB_RELEASED, Event.JOB_ABORTED)
-    return [event.type for event in job.events if event.type in changes][-1:] == [Event.JOB_HELD]
+    return is_held(job.events)
 
 
 def _is_lost(job: Job) -> bool:

@@ -15,11 +15,11 @@ from harness.invariants import violations
 from harness.invariants.history import History, JobKey, Run
 from harness.invariants.inspection import expect_invariants
 from harness.jobs.description import describe, with_usual
+from harness.jobs.holds import MAX_RELEASES, is_held
 from harness.jobs.submitter import ScheddUnreachable
 from harness.pools.injection import Injection
 from harness.pools.pool import Pool
 from harness.pools.recovery import Recovery, schedd_answers
-from harness.vocabulary import Event
 
 RECORDS = "/home/chaos-runs"
 # In pool seconds.
@@ -30,7 +30,6 @@ TARGET_WAIT = 300
 RECOVERY = 3600
 
 MAX_IN_QUEUE = 16
-MAX_RELEASES = 3
 POLL_SECONDS = 0.3
 
 DIAMOND = {
@@ -143,8 +142,7 @@ class Workload:
     def _release_held(self) -> None:
         history = self._checked_history()
         for job in history.unended:
-            changes = [e.type for e in history.jobs[job] if e.type in (Event.JOB_HELD, Event.JOB_RELEASED)]
-            if changes[-1:] == [Event.JOB_HELD] and self._releases[job] < MAX_RELEASES:
+            if is_held(history.jobs[job]) and self._releases[job] < MAX_RELEASES:
                 release = ["condor_release", job.id]
                 self._releases[job] += self._access_point.succeeds(release, self._pool.spec.submitter)
 
