@@ -12,6 +12,9 @@ from containers.node import Node
 
 Arguments = ParamSpec("Arguments")
 
+# Pairs such as (node, "schedd"). A node by itself stands for all of its daemons.
+Endangered = Sequence[tuple[Node, str] | Node]
+
 
 class Undo:
     """The steps that heal a fault. Add each before making its change, so that half a fault heals too."""
@@ -61,9 +64,9 @@ class BaseFault:
         """What the fault changes, in words. Two faults that touch one thing cannot be active together."""
         return set()
 
-    def endangers(self) -> Sequence[Node]:
-        """The nodes on which a daemon's death is this fault's doing, and so breaks no invariant."""
-        return [self.node]
+    def endangers(self) -> Endangered:
+        """The daemons whose death, while this fault acts, is its doing and so breaks no invariant."""
+        return []
 
 
 class Fault(BaseFault, ABC):
@@ -78,13 +81,6 @@ class Fault(BaseFault, ABC):
     @abstractmethod
     def probe(self) -> bool:
         """Whether the fault is in effect. Try what its victim would try; do not look for your own change."""
-
-
-class NetworkFault(BaseFault):
-    """Daemons must outlive whatever the network does."""
-
-    def endangers(self) -> Sequence[Node]:
-        return []
 
 
 class OneShotFault(BaseFault, ABC):

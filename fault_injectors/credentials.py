@@ -2,7 +2,6 @@
 
 import base64
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from containers.concurrency import in_parallel, ticks
@@ -48,9 +47,6 @@ class _CredentialFault(Fault):
 
     def touches(self) -> set[str]:
         return {f"the credentials of {self.node}"}
-
-    def endangers(self) -> Sequence[CondorNode]:
-        return self._managers
 
     def inject(self, undo: Undo) -> None:
         undo.add(self._readvertise, [self.node])

@@ -1,13 +1,11 @@
 """A fault that comes and goes."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from containers.concurrency import attempt, raise_together
 from containers.errors import InvalidInput
-from containers.node import Node
-from fault_injectors.contract import Fault, OneShotFault, Undo
+from fault_injectors.contract import Endangered, Fault, OneShotFault, Undo
 from fault_injectors.proof import Proof
 
 
@@ -38,7 +36,7 @@ class Flapping(Fault):
     def touches(self) -> set[str]:
         return self.fault.touches()
 
-    def endangers(self) -> Sequence[Node]:
+    def endangers(self) -> Endangered:
         return self.fault.endangers()
 
     def inject(self, undo: Undo) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from containers.errors import InvalidInput
 from containers.features import NETEM, TOKEN_BUCKET
-from fault_injectors.contract import Fault, NetworkFault, Undo, links
+from fault_injectors.contract import Fault, Undo, links
 from fault_injectors.firewall import UNUSED_PORT, add_rules
 
 MAX_BYTES_PER_SECOND = 12_500_000
@@ -15,7 +15,7 @@ _RATE_UNITS = {"bit": 1 / 8, "kbit": 125, "mbit": 125_000}
 
 
 @dataclass
-class _LinkFault(NetworkFault, Fault):
+class _LinkFault(Fault):
     def touches(self) -> set[str]:
         # Its probe needs every link to be otherwise whole.
         return links(self.node, self.node.peers)

@@ -7,7 +7,7 @@ from typing import Literal
 from containers.errors import InvalidInput, unknown
 from containers.features import SOCKET_RESET
 from containers.node import Node
-from fault_injectors.contract import Fault, NetworkFault, OneShotFault, Undo, links, require_node
+from fault_injectors.contract import Fault, OneShotFault, Undo, links, require_node
 from fault_injectors.firewall import UNUSED_PORT, add_rules, address_set
 
 HOSTS = "/etc/hosts"
@@ -20,7 +20,7 @@ def _require_peer(fault: "DroppedSockets | Partition") -> None:
 
 
 @dataclass
-class DroppedSockets(NetworkFault, OneShotFault):
+class DroppedSockets(OneShotFault):
     """Every open TCP connection between the two nodes is reset. New ones work."""
 
     peer: Node
@@ -44,7 +44,7 @@ class DroppedSockets(NetworkFault, OneShotFault):
 
 
 @dataclass(repr=False)
-class Partition(NetworkFault, Fault):
+class Partition(Fault):
     """Packets between the node and its peer, or every other node, vanish.
 
     `direction` is as the node sees it. With `ports`, only packets to or from those TCP and UDP ports do.
@@ -92,7 +92,7 @@ class Partition(NetworkFault, Fault):
 
 
 @dataclass
-class DnsOutage(NetworkFault, Fault):
+class DnsOutage(Fault):
     """No other host's name resolves on the node. Daemons keep the addresses that they already have."""
 
     def touches(self) -> set[str]:

@@ -23,33 +23,33 @@ if TYPE_CHECKING:
     from harness.jobs.job import Job as Job
     from harness.jobs.job import Jobs as Jobs
     from harness.jobs.moments import Phase as Phase
-    from harness.pools.injection import Injection as Injection
-    from harness.pools.pool import Pool as Pool
-    from harness.pools.trigger import Trigger as Trigger
-    from harness.record.timeline import Mark as Mark
+    from harness.pool.injection import Injection as Injection
+    from harness.pool.pool import Pool as Pool
+    from harness.pool.trigger import Trigger as Trigger
     from harness.soak.workload import Workload as Workload
-    from harness.vocabulary import Event as Event
-    from harness.vocabulary import JobStatus as JobStatus
+    from harness.timeline.timeline import Mark as Mark
+    from harness.timeline.vocabulary import Event as Event
+    from harness.timeline.vocabulary import JobStatus as JobStatus
 
 _HOMES = {
     "Bug": "harness.bugs.bug",
     "CommandFailed": "containers.errors",
     "CommandTimedOut": "containers.errors",
     "Dag": "harness.jobs.dag",
-    "Event": "harness.vocabulary",
+    "Event": "harness.timeline.vocabulary",
     "ExpectationFailed": "harness.errors",
     "HarnessError": "containers.errors",
-    "Injection": "harness.pools.injection",
+    "Injection": "harness.pool.injection",
     "InvalidInput": "containers.errors",
     "InvariantViolated": "harness.invariants.inspection",
     "Job": "harness.jobs.job",
-    "JobStatus": "harness.vocabulary",
+    "JobStatus": "harness.timeline.vocabulary",
     "Jobs": "harness.jobs.job",
-    "Mark": "harness.record.timeline",
+    "Mark": "harness.timeline.timeline",
     "Node": "containers.node",
     "Phase": "harness.jobs.moments",
-    "Pool": "harness.pools.pool",
-    "Trigger": "harness.pools.trigger",
+    "Pool": "harness.pool.pool",
+    "Trigger": "harness.pool.trigger",
     "Unsupported": "containers.errors",
     "Verdict": "harness.bugs.verdict",
     "Workload": "harness.soak.workload",

@@ -11,7 +11,7 @@ from statistics import median, quantiles
 from benchmarks.timing import interleaved, time_tests, timed
 from benchmarks.versus import PRODUCT_TESTS
 from harness import Event, Pool
-from harness.record.timeline import JobEvent, Timeline
+from harness.timeline.timeline import JobEvent, Timeline
 
 COMMAND = str(Path(sys.executable).with_name("condor-chaos"))
 

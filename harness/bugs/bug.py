@@ -7,9 +7,9 @@ from containers.errors import InvalidInput
 from harness.bugs.verdict import Verdict
 from harness.errors import ExpectationFailed
 from harness.jobs.queue import QueryFailed
-from harness.record import explain
-from harness.record.monitor import Monitor, TimeLimit
-from harness.record.timeline import JobEvent
+from harness.timeline import explain
+from harness.timeline.monitor import Monitor, TimeLimit
+from harness.timeline.timeline import JobEvent
 
 POLL_SECONDS = 0.2
 

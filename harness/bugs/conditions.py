@@ -2,8 +2,8 @@
 
 from harness.jobs.job import Job
 from harness.jobs.matching import checked_types, match_in_order
-from harness.record.daemon_log import DaemonLog, compiled
-from harness.vocabulary import Event
+from harness.timeline.daemon_log import DaemonLog, compiled
+from harness.timeline.vocabulary import Event
 
 
 def has_events(job: Job, *in_order: Event) -> bool:

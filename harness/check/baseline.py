@@ -12,11 +12,11 @@ from harness.errors import ExpectationFailed
 from harness.jobs.job import Job
 from harness.jobs.queue import ask
 from harness.jobs.submitter import ScheddUnreachable
-from harness.pools.node import PoolNode
-from harness.pools.pool import Pool
+from harness.pool.node import PoolNode
+from harness.pool.pool import Pool
 from harness.sites.addresses import collector_hosts
 from harness.sites.site import Site
-from harness.vocabulary import ENDINGS, Event, JobStatus
+from harness.timeline.vocabulary import ENDINGS, Event, JobStatus
 
 # Pool seconds. Daemons send their second update after five minutes.
 STAY_UP = 330

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.sites.description import Limits
-from harness.vocabulary import Event
+from harness.spec.site import Limits
+from harness.timeline.vocabulary import Event
 
 History = Sequence[Event]
 

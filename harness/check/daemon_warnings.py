@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from harness.check.findings import Finding
-from harness.record.explain import LINE_PREFIX
-from harness.record.timeline import Entry, LogLine
 from harness.sites.site import Site
+from harness.timeline.explain import LINE_PREFIX
+from harness.timeline.timeline import Entry, LogLine
 
 _ABOUT_CONFIG = re.compile(
     r"ignor|obsolete|deprecated|no longer supported|(unable|failed) to parse|parse error|malformed|"

@@ -8,8 +8,8 @@ from typing import Literal
 import fault_injectors as faults
 from containers.errors import unknown
 from fault_injectors.credentials import ping
-from harness.pools.node import PoolNode
-from harness.pools.pool import Pool
+from harness.pool.node import PoolNode
+from harness.pool.pool import Pool
 from harness.sites.site import Site
 from harness.sites.surroundings import execute_folders
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from containers.errors import InvalidInput
 from harness.check.lint import files, pool
-from harness.pools.spec import PoolSpec
 from harness.sites.addresses import collector_hosts
 from harness.sites.config import NodeConfig
-from harness.sites.description import MAX_KINDS
 from harness.sites.survey import survey
 from harness.sites.tree import is_tree
+from harness.spec.pool import PoolSpec
+from harness.spec.site import MAX_KINDS
 
 FILL_IN = "# FILL IN:"
 _SHARED = re.compile(r"(?i)common|shared|all|base|global|defaults?")

@@ -2,9 +2,9 @@
 
 from harness.jobs.description import with_usual
 from harness.jobs.job import Job
-from harness.pools.node import PoolNode
-from harness.pools.pool import Pool
-from harness.vocabulary import ENDINGS, Event
+from harness.pool.node import PoolNode
+from harness.pool.pool import Pool
+from harness.timeline.vocabulary import ENDINGS, Event
 
 RESULT = "finished"
 SHORT = f"sleep 10; echo {RESULT}"

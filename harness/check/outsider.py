@@ -7,10 +7,10 @@ from containers.errors import HarnessError
 from containers.node import Node
 from harness.check.findings import Finding
 from harness.jobs.queue import ask_for_ads
-from harness.pools.pool import Pool
+from harness.pool.pool import Pool
 from harness.sites.config import NodeConfig
-from harness.sites.description import OUTSIDER
 from harness.sites.site import Site
+from harness.spec.site import OUTSIDER
 
 # The ways in that need no secret.
 METHODS = {

@@ -7,8 +7,8 @@ from containers.node import Node
 from harness.check.findings import Finding
 from harness.jobs.description import describe, with_usual
 from harness.jobs.job import Job
-from harness.pools.node import PoolNode
-from harness.pools.pool import Pool
+from harness.pool.node import PoolNode
+from harness.pool.pool import Pool
 from harness.sites.config import NodeConfig, words
 
 _SUBMIT_COMMANDS = {

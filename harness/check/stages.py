@@ -17,9 +17,9 @@ from harness.check.lint import lint
 from harness.check.trial import Trial
 from harness.errors import ExpectationFailed
 from harness.evidence import Result, collect, outline
-from harness.pools.pool import Pool
-from harness.pools.spec import PoolSpec
+from harness.pool.pool import Pool
 from harness.sites.site import Site
+from harness.spec.pool import PoolSpec
 
 # Several pools on a modest clock get as far as one on a fast clock, and bear far longer stalls.
 DEFAULT_CLOCK = 30

@@ -16,12 +16,12 @@ from harness.check.refusal import false_clauses
 from harness.jobs.holds import MAX_RELEASES, is_held
 from harness.jobs.job import Job
 from harness.jobs.queue import QueryFailed, ask
-from harness.pools.pool import Pool
-from harness.record import explain
+from harness.pool.pool import Pool
 from harness.scenarios import FOLDER
 from harness.scenarios.workloads import tell_to_finish
 from harness.sites.site import Site
-from harness.vocabulary import ENDINGS, Event
+from harness.timeline import explain
+from harness.timeline.vocabulary import ENDINGS, Event
 
 NEW_JOBS = 2
 TRY_COUNTS = ("JobRunCount", "NumHolds", "NumJobStarts", "NumJobMatches", "NumShadowStarts", "NumSystemHolds")

@@ -11,7 +11,7 @@ from containers.errors import HarnessError, InvalidInput
 from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
 from harness.cli import site_commands
 from harness.cli.options import ReportFolder
-from harness.cli.status import Status
+from harness.runner.outcomes import Status
 
 app = typer.Typer(
     help="Break real HTCondor pools in containers, and check what they do.",

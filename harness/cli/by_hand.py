@@ -14,7 +14,7 @@ from containers.engine import engine_url, shared_folder
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import SCRIPTS
 from containers.ownership import is_held
-from harness.pools.pool import Pool
+from harness.pool.pool import Pool
 
 
 def keep_up(pool_file: Path | None, version: str | None) -> None:

@@ -9,10 +9,10 @@ from containers.errors import InvalidInput
 from harness.check.findings import Step
 from harness.check.report import departures, print_report
 from harness.check.stages import Check
-from harness.cli.status import Status
-from harness.cli.summary import open_console
 from harness.evidence import open_folder, write_reports
-from harness.pools.spec import read_pool_file
+from harness.evidence.terminal import open_console
+from harness.runner.outcomes import Status
+from harness.spec.pool import read_pool_file
 
 
 def check_site(

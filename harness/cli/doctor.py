@@ -20,7 +20,7 @@ from containers.images.recipe import OWN
 from containers.images.sources import OwnImage, parse_source
 from containers.network import Network
 from containers.node import Node
-from harness.cli.status import Status
+from harness.runner.outcomes import Status
 
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 

@@ -8,8 +8,8 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn
 from rich.table import Column
 from rich.text import Text
 
-from harness.cli.summary import label
 from harness.evidence.scrub import Scrubber
+from harness.evidence.terminal import label
 from harness.evidence.text import printable
 from harness.plugin.reporting_results import Phases, result_of
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from containers.errors import InvalidInput
-from harness.cli.summary import open_console, print_summary
 from harness.evidence import open_folder, read_bundle, write_reports
 from harness.evidence.bundle import MANIFEST
+from harness.evidence.terminal import open_console, print_summary
 
 
 def report_on(paths: Sequence[Path], report_folder: Path | None) -> None:

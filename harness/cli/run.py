@@ -14,15 +14,15 @@ from rich.text import Text
 from containers.engine import choose_engine, engine
 from containers.errors import InvalidInput, unknown
 from harness.cli.progress import RunProgress
-from harness.cli.status import Status
-from harness.cli.summary import open_console, print_summary
 from harness.evidence.folder import HTML, default_folder, open_folder
 from harness.evidence.result import Result
+from harness.evidence.terminal import open_console, print_summary
 from harness.evidence.text import printable
 from harness.plugin.outcomes import outcome_of
 from harness.plugin.reporting_results import Report, result_of, results_of_run
-from harness.pools.spec import read_pool_file
+from harness.runner.outcomes import Status
 from harness.scenarios import FOLDER, scenario_files
+from harness.spec.pool import read_pool_file
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from containers.engine import engine
 from containers.errors import InvalidInput
-from harness.cli.status import Status
-from harness.cli.summary import open_console, print_summary
 from harness.evidence import open_folder, write_reports
+from harness.evidence.terminal import open_console, print_summary
+from harness.runner.outcomes import Status
 from harness.soak.search import Request, Soak
 
 

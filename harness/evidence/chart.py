@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from harness.evidence.recording import Entry, Recording
 from harness.evidence.text import headline
-from harness.record.explain import is_complaint
-from harness.record.timeline import begins_effect, ends_effect
+from harness.timeline.explain import is_complaint
+from harness.timeline.timeline import begins_effect, ends_effect
 
 # For each test, so that a report stays small enough to open and to attach. The bundle has them all.
 MAX_LOG_LINES = 100_000

@@ -14,11 +14,11 @@ from harness.evidence.bundle import Bundle, State, write_bundle
 from harness.evidence.recording import Entry, Failure, Host, Recording
 from harness.evidence.result import Result
 from harness.evidence.scrub import Scrubber
-from harness.pools.pool import Pool
-from harness.record.monitor import Monitor
-from harness.record.snapshot import Snapshot, chain, preserved, take_snapshot
-from harness.record.timeline import FaultStep, JobEvent, LogLine
-from harness.vocabulary import Event
+from harness.pool.pool import Pool
+from harness.pool.snapshot import Snapshot, chain, preserved, take_snapshot
+from harness.timeline.monitor import Monitor
+from harness.timeline.timeline import FaultStep, JobEvent, LogLine
+from harness.timeline.vocabulary import Event
 
 
 class Evidence:

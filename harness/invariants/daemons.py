@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from harness.invariants.history import Breach, History
-from harness.record.timeline import FaultStep, LogLine
+from harness.timeline.timeline import FaultStep, LogLine
 
 # A master reports on its daemons. Status 99 asks it not to restart one.
 _DEATH = re.compile(r"The \w+ \(pid \d+\) (died due to|exited with status (?!0\b|99\b)|was killed because)")

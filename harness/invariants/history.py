@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from harness.record.timeline import Entry, FaultStep, JobEvent, LogLine
-from harness.vocabulary import Event
+from harness.timeline.timeline import Entry, FaultStep, JobEvent, LogLine
+from harness.timeline.vocabulary import Event
 
 
 class JobKey(NamedTuple):

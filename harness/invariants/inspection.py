@@ -11,8 +11,8 @@ from containers.errors import CommandFailed, CommandTimedOut
 from harness.errors import ExpectationFailed
 from harness.invariants import Violation, violations
 from harness.invariants.history import FinalState, History, JobKey
-from harness.record import explain
-from harness.record.monitor import Monitor
+from harness.timeline import explain
+from harness.timeline.monitor import Monitor
 
 # Real seconds. A schedd that a test has left stuck must not hold up its end.
 QUERY_TIMEOUT = 5

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from harness.invariants.history import Breach, History, JobKey
-from harness.record.timeline import JobEvent
-from harness.vocabulary import ENDINGS, Event
+from harness.timeline.timeline import JobEvent
+from harness.timeline.vocabulary import ENDINGS, Event
 
 # After any of these, the job may start again.
 EXPLANATIONS = (

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from heapq import merge
 
 from harness.invariants.history import Breach, History, JobKey
-from harness.record.timeline import FaultStep, JobEvent, begins_effect, ends_effect
-from harness.vocabulary import Event
+from harness.timeline.timeline import FaultStep, JobEvent, begins_effect, ends_effect
+from harness.timeline.vocabulary import Event
 
 # One reconnect answers one disconnection. A few failed starts may follow a fault that has just been healed.
 MAX_RECONNECTS = 3

@@ -2,7 +2,7 @@
 
 from harness.jobs.job import Job
 from harness.jobs.queue import JobQueue, id_of
-from harness.record.monitor import Monitor
+from harness.timeline.monitor import Monitor
 
 
 class Dag(Job):

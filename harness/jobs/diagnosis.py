@@ -3,9 +3,9 @@
 import re
 
 from harness.jobs.queue import JobQueue, QueryFailed
-from harness.record import explain
-from harness.record.monitor import Monitor
-from harness.vocabulary import JobStatus
+from harness.timeline import explain
+from harness.timeline.monitor import Monitor
+from harness.timeline.vocabulary import JobStatus
 
 
 def diagnose(job_id: str, queue: JobQueue, monitor: Monitor) -> str:

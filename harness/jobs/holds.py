@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from harness.record.timeline import JobEvent
-from harness.vocabulary import Event
+from harness.timeline.timeline import JobEvent
+from harness.timeline.vocabulary import Event
 
 MAX_RELEASES = 3
 

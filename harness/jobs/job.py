@@ -12,10 +12,10 @@ from harness.errors import ExpectationFailed
 from harness.jobs.diagnosis import diagnose
 from harness.jobs.matching import checked_types, match_in_order
 from harness.jobs.queue import JobQueue, QueryFailed
-from harness.record import explain
-from harness.record.monitor import DURING_FLOOR, Monitor, TimeLimit
-from harness.record.timeline import JobEvent, Mark
-from harness.vocabulary import Ad, Event, JobStatus
+from harness.timeline import explain
+from harness.timeline.monitor import DURING_FLOOR, Monitor, TimeLimit
+from harness.timeline.timeline import JobEvent, Mark
+from harness.timeline.vocabulary import Ad, Event, JobStatus
 
 State = TypeVar("State")
 

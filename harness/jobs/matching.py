@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from containers.errors import InvalidInput
-from harness.record.timeline import JobEvent
-from harness.vocabulary import Event
+from harness.timeline.timeline import JobEvent
+from harness.timeline.vocabulary import Event
 
 # HTCondor keeps these from the access point's event log, or files them under no single job.
 UNFOLLOWED = {

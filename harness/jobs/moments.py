@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from enum import Enum
 
-from harness.record.timeline import JobEvent
-from harness.vocabulary import Event
+from harness.timeline.timeline import JobEvent
+from harness.timeline.vocabulary import Event
 
 # The `Type` of a FILE_TRANSFER event.
 _INPUT_STARTED, _INPUT_FINISHED, _OUTPUT_STARTED, _OUTPUT_FINISHED = 2, 3, 5, 6

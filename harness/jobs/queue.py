@@ -6,7 +6,7 @@ import time
 
 from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput
 from containers.node import Node
-from harness.vocabulary import Ad
+from harness.timeline.vocabulary import Ad
 
 QUERY_TIMEOUT = 25
 # Each read of the history brings all new ads. After a burst, reads are spaced out, so that following

@@ -16,8 +16,8 @@ from harness.jobs.dag import Dag
 from harness.jobs.description import describe, gather, with_usual
 from harness.jobs.job import Job, Jobs
 from harness.jobs.queue import JobQueue
-from harness.pools.spec import PoolSpec
-from harness.record.monitor import Monitor
+from harness.spec.pool import PoolSpec
+from harness.timeline.monitor import Monitor
 
 MAX_JOBS = 20_000  # HTCondor's own default limit for one submission.
 

@@ -17,7 +17,7 @@ from harness.plugin.workers import pytest_sessionfinish as pytest_sessionfinish
 if TYPE_CHECKING:
     from harness.bugs.bug import Bug
     from harness.plugin.supply import Supply
-    from harness.pools.pool import Pool
+    from harness.pool.pool import Pool
 
 _POOL = pytest.StashKey["Pool"]()
 _NEXT = pytest.StashKey[pytest.Item | None]()

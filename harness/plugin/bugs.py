@@ -12,7 +12,7 @@ from harness.plugin.properties import reported_versions, set_property
 
 if TYPE_CHECKING:
     from harness.bugs.bug import Bug
-    from harness.pools.pool import Pool
+    from harness.pool.pool import Pool
 
 _BUG = pytest.StashKey[tuple["Bug", dict[str, Verdict]]]()
 

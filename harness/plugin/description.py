@@ -6,7 +6,7 @@ import pytest
 
 from containers.errors import InvalidInput
 from containers.images.catalog import anchor_source, check_version
-from harness.pools.spec import PoolSpec, overlay, read_pool_file
+from harness.spec.pool import PoolSpec, overlay, read_pool_file
 
 _FILE_ARGUMENTS = pytest.StashKey[dict[str, Any]]()
 

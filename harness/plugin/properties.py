@@ -7,8 +7,8 @@ import pytest
 from harness.bugs.verdict import version_label
 
 if TYPE_CHECKING:
-    from harness.pools.node import PoolNode
-    from harness.pools.pool import Pool
+    from harness.pool.node import PoolNode
+    from harness.pool.pool import Pool
 
 
 def set_property(test: pytest.Item, name: str, value: str) -> None:
@@ -26,6 +26,6 @@ def reported_versions(pool: "Pool") -> str:
 
 
 def condor_nodes(pool: "Pool") -> list["PoolNode"]:
-    from harness.pools.node import PoolNode
+    from harness.pool.node import PoolNode
 
     return [node for node in pool.nodes if isinstance(node, PoolNode)]

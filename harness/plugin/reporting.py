@@ -15,7 +15,7 @@ from harness.plugin.outcomes import concerns_harness, outcome_of
 from harness.plugin.workers import is_worker
 
 if TYPE_CHECKING:
-    from harness.pools.pool import Pool
+    from harness.pool.pool import Pool
 
 BUNDLE_CHOICES = ("failed", "all", "none")
 _POOLS = pytest.StashKey[dict[str, "Pool"]]()
@@ -72,7 +72,7 @@ class Witness:
     ) -> Generator[None, object, object]:
         """A user's own fixture may give a pool too."""
         value = yield
-        pools = sys.modules.get("harness.pools.pool")
+        pools = sys.modules.get("harness.pool.pool")
         if pools and isinstance(value, pools.Pool):
             known = request.node.stash.setdefault(_POOLS, {})
             known[fixturedef.argname] = value

@@ -11,7 +11,7 @@ from harness.plugin.reporting_identity import identify
 if TYPE_CHECKING:
     from harness.evidence.scrub import Scrubber
     from harness.plugin.reporting import Destination
-    from harness.pools.pool import Pool
+    from harness.pool.pool import Pool
 
 # Set once a test has its bundle. By its teardown, the pool can no longer be asked for its secrets.
 _SCRUBBER = pytest.StashKey["Scrubber"]()

@@ -13,8 +13,8 @@ from containers.engine import engine_cores, engine_key
 from containers.errors import HarnessError
 from harness.plugin.description import pool_arguments
 from harness.plugin.workers import end_with_controller
-from harness.pools.layout import ensure_images, images_are_built
-from harness.pools.pool import Pool
+from harness.pool.layout import ensure_images, images_are_built
+from harness.pool.pool import Pool
 
 # A pool takes longer to start than a short test takes to run, so one ahead is not enough.
 POOLS_AHEAD = 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harness import Event, Mark
-from harness.record.timeline import Entry, JobEvent, LogLine
+from harness.timeline.timeline import Entry, JobEvent, LogLine
 
 _SLOT_CHANGE = re.compile(r"(slot[\d_]+)\S*: Changing (state and activity|state|activity): \S+ -> (\S+)")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv4Network
 
 from containers.errors import InvalidInput
-from harness.pools.spec import PoolSpec
 from harness.sites.config import NodeConfig, words
-from harness.sites.description import is_usable
+from harness.spec.pool import PoolSpec
+from harness.spec.site import is_usable
 
 
 @dataclass

@@ -8,19 +8,19 @@ from containers.errors import InvalidInput
 from containers.features import NFTABLES
 from containers.network import Network
 from containers.node import Node
-from harness.pools.hosts import Hosts
-from harness.pools.layout import users_config
-from harness.pools.node import PoolNode
-from harness.pools.spec import PoolSpec
-from harness.record.monitor import Monitor
+from harness.pool.hosts import Hosts
+from harness.pool.layout import users_config
+from harness.pool.node import PoolNode
 from harness.sites import surroundings
 from harness.sites.addresses import interface_name
 from harness.sites.config import NodeConfig, Place
-from harness.sites.description import OUTSIDER
 from harness.sites.overrides import overrides
 from harness.sites.secrets import Secrets, secret_paths
 from harness.sites.site import Site
 from harness.sites.survey import install_files
+from harness.spec.pool import PoolSpec
+from harness.spec.site import OUTSIDER
+from harness.timeline.monitor import Monitor
 
 
 class SiteHosts(Hosts):

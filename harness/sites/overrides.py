@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from containers.shipped import shipped_config
-from harness.pools.spec import PoolSpec
 from harness.sites.config import NodeConfig
+from harness.spec.pool import PoolSpec
 
 
 @dataclass(frozen=True)

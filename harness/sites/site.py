@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from harness.pools.spec import PoolSpec
 from harness.sites import surroundings
 from harness.sites.addresses import Addressing, interface_name, plan_addresses
 from harness.sites.config import NodeConfig
 from harness.sites.overrides import overrides
 from harness.sites.secrets import secret_paths
 from harness.sites.survey import survey
+from harness.spec.pool import PoolSpec
 
 NOT_TESTED = (
     "cgroups, so no memory or CPU limit is enforced",

@@ -13,10 +13,10 @@ from containers.images.build import ensure_image
 from containers.images.catalog import htcondor_recipe
 from containers.network import Network
 from containers.node import Node
-from harness.pools.spec import PoolSpec
 from harness.sites.config import NodeConfig
-from harness.sites.description import Host
 from harness.sites.tree import SiteFile, read_files
+from harness.spec.pool import PoolSpec
+from harness.spec.site import Host
 
 # By all that a survey depends on, so that a run's many pools cost one.
 _surveys: dict[object, Mapping[str, Any]] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from containers.archive import File
 from containers.errors import InvalidInput
-from harness.sites.description import NodeKind
+from harness.spec.site import NodeKind
 
 MAX_FILES = 5000
 MAX_MEGABYTES = 64

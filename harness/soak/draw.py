@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, NamedTuple, Self
 
-from harness.pools.pool import Pool
+from harness.pool.pool import Pool
 from harness.soak.plan import CALM, WARM_UP, Plan, Step, Value
 from harness.soak.workload import LEASE
 

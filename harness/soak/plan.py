@@ -11,8 +11,8 @@ from pydantic import Field, ValidationError, model_validator
 import fault_injectors
 from containers.errors import InvalidInput, unknown
 from fault_injectors import Fault, OneShotFault
-from harness.pools.model import Table, complaints, read_text
-from harness.pools.pool import Pool
+from harness.pool.pool import Pool
+from harness.spec.tables import Table, complaints, read_text
 
 # In pool seconds: until the first jobs run, and between faults, in which the pool shows what it does next.
 WARM_UP = 120

@@ -15,13 +15,13 @@ from harness.evidence import Result, collect, outline
 from harness.evidence.folder import store
 from harness.evidence.text import headline
 from harness.invariants.inspection import InvariantViolated
-from harness.pools.pool import Pool
-from harness.pools.spec import PoolSpec, read_pool_file
+from harness.pool.pool import Pool
 from harness.soak.as_test import pytest_file
 from harness.soak.draw import Targets, draw_plan
 from harness.soak.plan import WARM_UP, Plan
 from harness.soak.shrink import shrink
 from harness.soak.trials import Progress, Trials, carry_out
+from harness.spec.pool import PoolSpec, read_pool_file
 
 # Modest, so that the trials of shrinking can run side by side.
 DEFAULT_CLOCK = 30

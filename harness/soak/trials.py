@@ -12,8 +12,8 @@ from containers.concurrency import attempt, in_parallel, raise_together
 from containers.errors import HarnessError, NothingToHit, Unsupported
 from harness.invariants import INVARIANTS
 from harness.invariants.inspection import InvariantViolated
-from harness.pools.injection import Injection
-from harness.pools.pool import Pool
+from harness.pool.injection import Injection
+from harness.pool.pool import Pool
 from harness.soak.plan import Plan, Step
 from harness.soak.workload import Workload
 

@@ -17,9 +17,9 @@ from harness.invariants.inspection import expect_invariants
 from harness.jobs.description import describe, with_usual
 from harness.jobs.holds import MAX_RELEASES, is_held
 from harness.jobs.submitter import ScheddUnreachable
-from harness.pools.injection import Injection
-from harness.pools.pool import Pool
-from harness.pools.recovery import Recovery, schedd_answers
+from harness.pool.injection import Injection
+from harness.pool.pool import Pool
+from harness.pool.recovery import Recovery, schedd_answers
 
 RECORDS = "/home/chaos-runs"
 # In pool seconds.

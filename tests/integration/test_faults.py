@@ -11,7 +11,7 @@ from fault_injectors import (
     UnwritableDirectory,
 )
 from harness import Event, ExpectationFailed, HarnessError, InvalidInput
-from harness.record.timeline import FaultStep
+from harness.timeline.timeline import FaultStep
 
 
 @pytest.mark.pool(execute=2)

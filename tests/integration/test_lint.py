@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.check.stages import Check
-from harness.pools.spec import read_pool_file
+from harness.spec.pool import read_pool_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ROLES = {"cm": "use ROLE: CentralManager", "ap": "use ROLE: Submit", "ep": "use ROLE: Execute"}

@@ -4,8 +4,8 @@ import pytest
 
 from fault_injectors import KilledDaemon, Throttle, UnwritableDirectory
 from harness import Event, HarnessError, Phase, Pool
-from harness.record.timeline import FaultStep
 from harness.scenarios.workloads import RUN_UNTIL_TOLD
+from harness.timeline.timeline import FaultStep
 
 
 def test_faults_fire_at_an_event_and_while_output_is_on_its_way(pool):

@@ -6,8 +6,8 @@ import pytest
 
 from harness.invariants import INVARIANTS, violations
 from harness.invariants.history import FinalState, History, JobKey, Run
-from harness.record.timeline import FaultStep, JobEvent, LogLine
-from harness.vocabulary import Ad, Event
+from harness.timeline.timeline import FaultStep, JobEvent, LogLine
+from harness.timeline.vocabulary import Ad, Event
 
 JOB = JobKey("ap", "1.0")
 KILLED = "The SCHEDD (pid 7) died due to signal 9 (Killed)"

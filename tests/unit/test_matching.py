@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from harness import Event, InvalidInput, JobStatus
 from harness.jobs.matching import checked_types, match_in_order
-from harness.record import explain
-from harness.record.timeline import Timeline
+from harness.timeline import explain
+from harness.timeline.timeline import Timeline
 
 kinds = st.sampled_from([Event.EXECUTE, Event.JOB_EVICTED, Event.JOB_HELD])
 

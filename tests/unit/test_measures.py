@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 from harness import Event, Mark
-from harness.record.timeline import Timeline
 from harness.scenarios.measures import Throughput, throughput
+from harness.timeline.timeline import Timeline
 
 
 def test_throughput_of_one_failed_start_and_one_job():

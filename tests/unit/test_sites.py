@@ -10,9 +10,9 @@ from harness import Event, InvalidInput
 from harness.check.costs import Costs, failed_starts, hit_reconnect_bug
 from harness.check.refusal import job_remedy
 from harness.jobs.description import with_usual
-from harness.pools.spec import PoolSpec
 from harness.sites import tree
-from harness.sites.description import Limits, NodeKind
+from harness.spec.pool import PoolSpec
+from harness.spec.site import Limits, NodeKind
 
 ROOT = Path(__file__).parents[2]
 

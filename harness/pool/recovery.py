@@ -10,7 +10,7 @@ from harness.invariants.history import FinalState, History, JobKey
 from harness.invariants.inspection import QUERY_TIMEOUT, claims_on, sandboxes_on
 
 if TYPE_CHECKING:
-    from harness.pools.pool import Pool
+    from harness.pool.pool import Pool
 
 POLL_SECONDS = 0.3
 RECOVERED = FinalState()

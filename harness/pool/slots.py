@@ -5,9 +5,9 @@ from containers.errors import InvalidInput
 from containers.node import Node
 from harness.errors import ExpectationFailed
 from harness.jobs.queue import QueryFailed, ask_for_ads
-from harness.record import explain
-from harness.record.monitor import Monitor
-from harness.vocabulary import Ad
+from harness.timeline import explain
+from harness.timeline.monitor import Monitor
+from harness.timeline.vocabulary import Ad
 
 POLL_SECONDS = 0.2
 MAX_LISTED = 20

@@ -15,7 +15,7 @@ from containers.condor.node import CondorNode
 from containers.errors import HarnessError, InvalidInput
 from containers.node import Node
 from containers.pacing import Pacing
-from harness.record.timeline import Mark, Timeline
+from harness.timeline.timeline import Mark, Timeline
 
 # Real seconds. On a fast clock, a shorter `within` would be flaky and a shorter `during` would prove nothing.
 WITHIN_FLOOR, DURING_FLOOR, DEFAULT_FLOOR = 2, 1, 30

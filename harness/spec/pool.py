@@ -21,8 +21,8 @@ from pydantic import (
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
 from harness.invariants import INVARIANTS
-from harness.pools.model import Table, complaints, read_text
-from harness.sites.description import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
+from harness.spec.site import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
+from harness.spec.tables import Table, complaints, read_text
 
 MAX_EXECUTE_NODES = 500
 MAX_CLOCK = 10_000

@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from containers.clock import Clock
-from harness.vocabulary import ENDINGS, Ad, Event
+from harness.timeline.vocabulary import ENDINGS, Ad, Event
 
 
 @dataclass(frozen=True, order=True)

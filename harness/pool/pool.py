@@ -20,18 +20,18 @@ from harness.jobs.job import Job, Jobs
 from harness.jobs.moments import Phase
 from harness.jobs.queue import JobQueue
 from harness.jobs.submitter import AnyPath, Submitter
-from harness.pools.hosts import Hosts
-from harness.pools.injection import Injection
-from harness.pools.node import PoolNode
-from harness.pools.recovery import Recovery
-from harness.pools.slots import expect_slots, query_slots
-from harness.pools.spec import PoolSpec, overlay, read_pool_file
-from harness.pools.trigger import Trigger
-from harness.record.monitor import Monitor
-from harness.record.snapshot import preserve
-from harness.record.timeline import Mark, Timeline
+from harness.pool.hosts import Hosts
+from harness.pool.injection import Injection
+from harness.pool.node import PoolNode
+from harness.pool.recovery import Recovery
+from harness.pool.slots import expect_slots, query_slots
+from harness.pool.snapshot import preserve
+from harness.pool.trigger import Trigger
 from harness.sites.hosts import SiteHosts
-from harness.vocabulary import Ad, Event
+from harness.spec.pool import PoolSpec, overlay, read_pool_file
+from harness.timeline.monitor import Monitor
+from harness.timeline.timeline import Mark, Timeline
+from harness.timeline.vocabulary import Ad, Event
 
 # The time that an expectation gets by default. Production timers may leave a job waiting for minutes.
 DEFAULT_WITHIN = {"quick": 60, "production": 600}

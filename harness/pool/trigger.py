@@ -8,10 +8,10 @@ from containers.errors import HarnessError, InvalidInput
 from harness.jobs.job import Job
 from harness.jobs.matching import checked_types
 from harness.jobs.moments import Phase, reaches, was_over
-from harness.pools.injection import Injection
-from harness.record.monitor import Monitor
-from harness.record.timeline import JobEvent
-from harness.vocabulary import Event
+from harness.pool.injection import Injection
+from harness.timeline.monitor import Monitor
+from harness.timeline.timeline import JobEvent
+from harness.timeline.vocabulary import Event
 
 POLL_SECONDS = 0.1
 

@@ -7,8 +7,8 @@ from containers.condor.upgrade import install_packages, restart_daemons, upgrade
 from containers.errors import InvalidInput
 from containers.images.catalog import check_reported
 from containers.network import Network
-from harness.record.daemon_log import DaemonLog
-from harness.record.monitor import Monitor
+from harness.timeline.daemon_log import DaemonLog
+from harness.timeline.monitor import Monitor
 
 # Logs whose file name differs from the stem of their knob.
 _KNOB_STEMS = {"START": "STARTD", "SCHED": "SCHEDD", "SHAREDPORT": "SHARED_PORT", "MATCH": "NEGOTIATOR_MATCH"}

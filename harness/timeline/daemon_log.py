@@ -4,9 +4,9 @@ import re
 
 from containers.errors import InvalidInput
 from harness.errors import ExpectationFailed
-from harness.record import explain
-from harness.record.monitor import Monitor, TimeLimit
-from harness.record.timeline import LogLine, Mark
+from harness.timeline import explain
+from harness.timeline.monitor import Monitor, TimeLimit
+from harness.timeline.timeline import LogLine, Mark
 
 LAST_LINES = 8
 

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
 from containers.images.catalog import check_version
-from harness.pools.model import Table
+from harness.spec.tables import Table
 
 MAX_HOSTS = 500
 MAX_KINDS = 50

@@ -9,9 +9,9 @@ from typing import Self
 from containers.concurrency import attempt, raise_together
 from fault_injectors.contract import Fault, OneShotFault
 from fault_injectors.proof import Proof
-from harness.record.monitor import Monitor
-from harness.record.snapshot import preserve
-from harness.record.timeline import Mark
+from harness.pool.snapshot import preserve
+from harness.timeline.monitor import Monitor
+from harness.timeline.timeline import Mark
 
 
 class Injection:
@@ -24,7 +24,7 @@ class Injection:
         self.healed: Mark | None = None
         self.is_active = False
         self._monitor = monitor
-        endangered = frozenset(node.name for node in fault.endangers())
+        endangered = frozenset([fault.node.name])
         self.record = partial(
             monitor.timeline.add_fault_step, fault.node.name, str(fault), endangered=endangered
         )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from textwrap import indent, shorten
 
-from harness.record.timeline import Entry, JobEvent, LogLine, Mark
-from harness.vocabulary import Ad, JobStatus
+from harness.timeline.timeline import Entry, JobEvent, LogLine, Mark
+from harness.timeline.vocabulary import Ad, JobStatus
 
 MAX_EVENTS = 30
 LINES_PER_LOG = 4

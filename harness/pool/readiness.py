@@ -10,8 +10,8 @@ from containers.condor.node import CondorNode
 from containers.errors import StartFailed
 from containers.images.catalog import check_reported
 from harness.jobs.queue import QueryFailed, ask_for_ads
-from harness.pools.spec import PoolSpec
-from harness.vocabulary import Ad
+from harness.spec.pool import PoolSpec
+from harness.timeline.vocabulary import Ad
 
 # Counted from the last daemon that appeared, so that it suits pools of any size.
 STALL_SECONDS = 40

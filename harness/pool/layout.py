@@ -3,8 +3,8 @@
 from containers.images.build import ensure_image, is_built
 from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
 from containers.shipped import shipped_config
-from harness.pools.spec import PoolSpec
-from harness.sites.description import OUTSIDER
+from harness.spec.pool import PoolSpec
+from harness.spec.site import OUTSIDER
 
 DAEMONS = {"manager": "COLLECTOR NEGOTIATOR", "submit": "SCHEDD", "execute": "STARTD"}
 CREDENTIAL_DAEMONS = {"submit": "CREDD CREDMON_KRB", "execute": "CREDMON_KRB"}

@@ -13,11 +13,11 @@ from containers.samba.controller import DomainController
 from containers.samba.domain import Domain
 from containers.samba.file_server import FileServer
 from containers.samba.member import Member
-from harness.pools.layout import config_files, ensure_images
-from harness.pools.node import PoolNode
-from harness.pools.readiness import wait_for_collector, wait_until_ready
-from harness.pools.spec import PoolSpec
-from harness.record.monitor import Monitor
+from harness.pool.layout import config_files, ensure_images
+from harness.pool.node import PoolNode
+from harness.pool.readiness import wait_for_collector, wait_until_ready
+from harness.spec.pool import PoolSpec
+from harness.timeline.monitor import Monitor
 
 
 class Hosts:

@@ -14,7 +14,7 @@ from containers.condor.node import SIGNING_KEY, TOKEN, CondorNode
 from containers.errors import HarnessError
 from containers.node import Node
 from containers.samba.controller import DomainController
-from harness.record.monitor import Monitor
+from harness.timeline.monitor import Monitor
 
 # Real seconds. A frozen daemon never answers, and a frozen node does not even time out.
 COMMAND_TIMEOUT = 10

@@ -1,0 +1,1 @@
+"""Host plans turned into running nodes, and the Pool that a test holds."""

@@ -1,1 +1,0 @@
-"""Pools: their description, start-up, nodes and injections."""

@@ -1,0 +1,1 @@
+"""What a pool and a site are, as validated data."""
