@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 
 class File(NamedTuple):
+    """A file has its content and permissions here, and gets its path when it is packed."""
+
     content: bytes
     mode: int = 0o644
 
 
 def pack(files: Mapping[str, File | None]) -> bytes:
-    """A tar archive. None stands for a folder."""
+    """Return a tar archive of the files, in which None stands for a folder."""
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for path, file in files.items():
@@ -30,7 +32,7 @@ def pack(files: Mapping[str, File | None]) -> bytes:
 
 
 def packaged(folder: Path, into: str = "") -> dict[str, File]:
-    """The files that ship in one of the package's folders, as executables: wheels do not keep modes."""
+    """Read the files in one of the package's folders as executables, since wheels do not keep modes."""
     return {
         f"{into}/{path.name}": File(path.read_bytes(), 0o755)
         for path in sorted(folder.iterdir())

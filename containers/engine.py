@@ -27,35 +27,40 @@ _chosen_url = ""
 
 
 def choose_engine(url: str) -> None:
-    """For this process, before its first pool. An empty URL stands for the usual engine."""
+    """Choose this process's engine, before its first pool. An empty URL stands for the usual engine."""
     global _chosen_url
     _chosen_url = url
     engine.cache_clear()
 
 
 def engine_url() -> str | None:
+    """Return the URL of the chosen or configured engine, or None for the default socket."""
     return _chosen_url or get_docker_host()
 
 
 def engine_key() -> str:
-    """Names the engine in a file name."""
+    """Return a short name for the engine that is safe in a file name."""
     return hashlib.sha256(str(engine_url()).encode()).hexdigest()[:12]
 
 
 def client_settings() -> dict[str, Any]:
-    """For testcontainers, whose own SSH transport cannot do the partial reads of a stream."""
-    url = engine_url()
-    return {"use_ssh_client": False, "environment": {**os.environ, **({"DOCKER_HOST": url} if url else {})}}
+    """Return the arguments with which testcontainers connects to the engine."""
+    environment = dict(os.environ)
+    if url := engine_url():
+        environment["DOCKER_HOST"] = url
+    # Its own SSH transport cannot do the partial reads of a stream.
+    return {"use_ssh_client": False, "environment": environment}
 
 
 @functools.cache
 def engine() -> docker.DockerClient:
+    """Connect to the engine on first use, and return the shared client."""
     try:
         client: docker.DockerClient = DockerClient(timeout=CONNECT_TIMEOUT, **client_settings()).client
         version = client.version()
     except _FAILURES as error:
         raise HarnessError(
-            f"No Docker engine answers at {_whereabouts()}: {_root_cause(error)}. "
+            f"No Docker engine answers at {_engine_address()}: {_root_cause(error)}. "
             "Start Docker, check that this user may use its socket, or name another engine."
         ) from None
     _refuse_podman(version)
@@ -64,10 +69,10 @@ def engine() -> docker.DockerClient:
 
 
 def _refuse_podman(version: dict[str, Any]) -> None:
-    """Pools do start on it, so nothing else would show that they are not isolated."""
+    """Refuse Podman, since pools do start on it and nothing else would show that they are not isolated."""
     if any("Podman" in component["Name"] for component in version.get("Components") or ()):
         raise HarnessError(
-            f"The engine at {_whereabouts()} is Podman {version['Version']}, which "
+            f"The engine at {_engine_address()} is Podman {version['Version']}, which "
             "cannot isolate a pool: it ignores the bridge option inhibit_ipv4, so the host gets an address "
             "on the pool's network, within reach of daemons and jobs. Name a Docker engine in DOCKER_HOST."
         )
@@ -75,11 +80,13 @@ def _refuse_podman(version: dict[str, Any]) -> None:
 
 @functools.cache
 def engine_cores() -> int:
+    """Return the number of cores on the engine's host."""
     with engine_errors("describe itself"):
         return int(engine().info()["NCPU"])
 
 
 def engine_summary() -> str:
+    """Describe the engine's version, kernel and cores in one line."""
     with engine_errors("describe itself"):
         info = engine().info()
     return f"Docker {info['ServerVersion']}, kernel {info['KernelVersion']}, {info['NCPU']} cores"
@@ -92,7 +99,7 @@ def engine_errors(task: str) -> Iterator[None]:
         yield
     except _DISCONNECTIONS as error:
         raise HarnessError(
-            f"The Docker engine at {_whereabouts()} has stopped answering: {_root_cause(error)}"
+            f"The Docker engine at {_engine_address()} has stopped answering: {_root_cause(error)}"
         ) from None
     except _FAILURES as error:
         reason = error.explanation if isinstance(error, APIError) else _root_cause(error)
@@ -100,18 +107,19 @@ def engine_errors(task: str) -> Iterator[None]:
 
 
 def shared_folder(name: str) -> Path:
-    """A folder that all of this user's runs and workers on this engine see."""
+    """Return a folder that all of this user's runs and workers on this engine see."""
     folder = platformdirs.user_cache_path("condor-chaos") / engine_key() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def _whereabouts() -> str:
+def _engine_address() -> str:
     return engine_url() or "the default socket"
 
 
 def _root_cause(error: BaseException) -> str:
     # A HarnessError further down is an earlier failure, which was being cleaned up after.
-    while (cause := error.__cause__ or error.__context__) and not isinstance(cause, HarnessError):
-        error = cause
+    cause = error.__cause__ or error.__context__
+    if cause and not isinstance(cause, HarnessError):
+        return _root_cause(cause)
     return str(error) or type(error).__name__

@@ -8,14 +8,18 @@ from containers.node import Node
 
 @dataclass(frozen=True)
 class Feature:
+    """A feature of the kernel is present if its `trial` command succeeds in a node."""
+
     name: str
     trial: str
     remedy: str
 
     def works_on(self, node: Node) -> bool:
+        """Tell whether the node's kernel has the feature."""
         return node.succeeds(self.trial.split())
 
     def require(self, node: Node) -> None:
+        """Raise Unsupported, with the remedy, unless the node's kernel has the feature."""
         if not self.works_on(node):
             raise Unsupported(f"The engine's host lacks {self.name}. {self.remedy}")
 

@@ -26,7 +26,7 @@ _first_use = threading.Lock()
 
 
 def owner_labels() -> dict[str, str]:
-    """Labels for whatever this process creates. The first call sweeps."""
+    """Return the labels for whatever this process creates. The first call also sweeps."""
     with _first_use:
         return {OWNER_LABEL: _become_owner()}
 
@@ -42,6 +42,7 @@ def _become_owner() -> str:
 
 
 def sweep() -> None:
+    """Remove the containers, networks and shared disks whose owners are dead."""
     api, ours = engine().api, {"label": OWNER_LABEL}
     # Judged before listing: an owner that is dead now can have made nothing that the lists miss.
     alive = {path.stem: is_held(path) for path in shared_folder("owners").glob("*.lock")}
@@ -71,8 +72,9 @@ def sweep() -> None:
             if abandoned(disk["Labels"], datetime.fromisoformat(disk["CreatedAt"]).timestamp()):
                 with suppress(APIError):
                     api.remove_volume(disk["Name"])
-    for owner in (owner for owner, held in alive.items() if not held):
-        _forget(_lock_file(owner))
+    for owner, is_alive in alive.items():
+        if not is_alive:
+            _lock_file(owner).unlink(missing_ok=True)
 
 
 def _lock_file(owner: str) -> Path:
@@ -80,12 +82,9 @@ def _lock_file(owner: str) -> Path:
 
 
 def is_held(path: Path) -> bool:
+    """Tell whether a live process holds the lock file."""
     try:
         with FileLock(path, blocking=False):
             return False
     except Timeout:
         return True
-
-
-def _forget(path: Path) -> None:
-    path.unlink(missing_ok=True)

@@ -5,5 +5,5 @@ from string import Template
 
 
 def shipped_config(name: str, /, **values: str) -> str:
-    """With each `$key` filled in. HTCondor's own `$(MACRO)` stays as it is."""
+    """Return a config file with each `$key` filled in. HTCondor's own `$(MACRO)` stays as it is."""
     return Template((Path(__file__).parent / "config" / f"{name}.conf").read_text()).safe_substitute(values)

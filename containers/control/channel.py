@@ -30,6 +30,8 @@ logging.getLogger(__name__).disabled = True
 
 
 class Channel:
+    """A channel runs commands in one node, as root."""
+
     def __init__(self, node_name: str, attached: Any) -> None:
         self._node_name = node_name
         self._stream = AttachedStream(attached)
@@ -38,21 +40,25 @@ class Channel:
         self._transport.banner_timeout = self._transport.handshake_timeout = CONNECT_TIMEOUT
 
     def connect(self) -> None:
-        with self._losses():
+        """Log in to the node."""
+        with self._connection_errors():
             self._transport.start_client(timeout=CONNECT_TIMEOUT)
             self._transport.auth_publickey("root", _key)
 
     def close(self) -> None:
+        """Close the channel, which ends the container."""
         self._stream.close()
         self._transport.close()
 
     def check(self) -> None:
+        """Raise HarnessError if the channel is lost."""
         if self._stream.ended or not self._transport.is_active():
-            raise self._lost("its SSH session broke down")
+            raise self._lost_channel("its SSH session broke down")
 
     def spawn(self, shell_line: str) -> paramiko.Channel:
+        """Start a command, and return its session without waiting."""
         self.check()
-        with self._losses():
+        with self._connection_errors():
             session = self._transport.open_session(timeout=CONNECT_TIMEOUT)
             session.exec_command(shell_line)
         return session
@@ -60,12 +66,12 @@ class Channel:
     def execute(
         self, shell_line: str, stdin: bytes, timeout: float, checkup: Callable[[], None]
     ) -> tuple[int | None, bytes, bytes]:
-        """Status, stdout and stderr. The status is None if the command was killed for taking too long.
+        """Run a command, and return its status, stdout and stderr. The status is None after a timeout.
 
-        `checkup` raises if a slow command is no longer worth waiting for.
+        A command that times out is killed. `checkup` raises if a slow one is no longer worth waiting for.
         """
         # sshd makes the shell a session leader, so its pid names all that the command starts.
-        with self.spawn(f"echo $$; {shell_line}; exit $?") as session, self._losses():
+        with self.spawn(f"echo $$; {shell_line}; exit $?") as session, self._connection_errors():
             finished, stdout, stderr = _exchange(session, stdin, time.monotonic() + timeout, checkup)
             if not finished and not stdout:
                 session.settimeout(CONNECT_TIMEOUT)
@@ -79,24 +85,25 @@ class Channel:
             return None, stdout, stderr
 
     @contextmanager
-    def _losses(self) -> Iterator[None]:
+    def _connection_errors(self) -> Iterator[None]:
         try:
             yield
         except (paramiko.SSHException, EOFError, OSError, ValueError) as error:
-            raise self._lost(str(error) or type(error).__name__) from None
+            raise self._lost_channel(str(error) or type(error).__name__) from None
 
-    def _lost(self, reason: str) -> HarnessError:
+    def _lost_channel(self, reason: str) -> HarnessError:
         if self._stream.ended:  # Whatever paramiko says then is only a symptom.
             reason = "its container has ended, or the engine has stopped"
-        last_words = self._stream.stderr.decode(errors="replace").strip()
-        return HarnessError(f"Lost the control channel to {self._node_name}: {reason}.\n{last_words}".strip())
+        stderr = self._stream.stderr.decode(errors="replace").strip()
+        return HarnessError(f"Lost the control channel to {self._node_name}: {reason}.\n{stderr}".strip())
 
 
 def _exchange(
     session: paramiko.Channel, stdin: bytes, deadline: float, checkup: Callable[[], None]
 ) -> tuple[bool, bytes, bytes]:
     """Feed and drain all three streams together, since any one of them can block the command."""
-    stdout, stderr, unsent, feeding = bytearray(), bytearray(), memoryview(stdin), True
+    stdout, stderr = bytearray(), bytearray()
+    unsent, stdin_is_open = memoryview(stdin), True
     next_checkup = time.monotonic() + CHECKUP_INTERVAL
     with selectors.DefaultSelector() as selector:
         selector.register(session, selectors.EVENT_READ)
@@ -116,9 +123,9 @@ def _exchange(
                     unsent = unsent[session.send(bytes(unsent[:CHUNK])) :]
                 except OSError:  # The command ended without reading it all.
                     unsent = unsent[:0]
-            elif feeding and not unsent:
+            elif stdin_is_open and not unsent:
                 session.shutdown_write()
-                feeding = False
+                stdin_is_open = False
             else:
                 selector.select(0.002 if unsent else min(left, WAKE_INTERVAL))
     return False, bytes(stdout), bytes(stderr)

@@ -1,4 +1,4 @@
-"""A container's stdin and stdout, dressed as the socket that paramiko expects."""
+"""A container's stdin and stdout, presented as the socket that paramiko expects."""
 
 import socket
 import struct
@@ -10,6 +10,8 @@ _STDERR = 2
 
 
 class AttachedStream:
+    """The stream passes on the container's stdout, and keeps its stderr for error messages."""
+
     def __init__(self, attached: Any) -> None:
         self._attached = attached  # Owns the HTTP response, which closes the socket when it is collected.
         self._socket: socket.socket = getattr(attached, "_sock", attached)
@@ -19,9 +21,10 @@ class AttachedStream:
         self._closed = False
         self.stderr = b""
         self.ended = False
-        """Set before paramiko closes its sessions, which looks as if their commands had ended."""
+        """This is set before paramiko closes its sessions, which looks as if their commands had ended."""
 
     def recv(self, size: int) -> bytes:
+        """Wait for stdout and return up to `size` bytes, or none once the stream has ended."""
         while not self._stdout and not self.ended:
             try:
                 self._read_frame()
@@ -39,6 +42,7 @@ class AttachedStream:
             self._stdout += self._frames.read(length)
 
     def send(self, data: bytes) -> int:
+        """Write to the container's stdin, and return how many bytes it took."""
         try:
             return self._socket.send(data)
         except OSError:
@@ -46,9 +50,10 @@ class AttachedStream:
             raise
 
     def settimeout(self, _seconds: float) -> None:
-        """Ignored: paramiko would wake ten times a second per node, and close() already ends a read."""
+        """Do nothing: paramiko would wake ten times a second per node, and close() already ends a read."""
 
     def close(self) -> None:
+        """Close the connection, which also ends a read that is waiting."""
         self._closed = self.ended = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -18,10 +18,14 @@ BOOTSTRAP_TIMEOUT = 1200
 
 
 def apt_options() -> list[str]:
-    return ["Acquire::Check-Valid-Until=false"] if os.environ.get("CONDOR_CHAOS_STALE_MIRROR") == "1" else []
+    """Return the options that apt needs in every build."""
+    if os.environ.get("CONDOR_CHAOS_STALE_MIRROR") == "1":
+        return ["Acquire::Check-Valid-Until=false"]
+    return []
 
 
 def build_failure(what: str, output: str) -> HarnessError:
+    """Make the error for a failed build from the end of its output."""
     message = f"Could not build {what}:\n" + "\n".join(output.strip().splitlines()[-15:])
     if "is expired" in output:
         message += "\nThe Debian mirror lags behind. Set CONDOR_CHAOS_STALE_MIRROR=1 to accept it."
@@ -29,20 +33,25 @@ def build_failure(what: str, output: str) -> HarnessError:
 
 
 def is_present(tag: str) -> bool:
+    """Tell whether the engine has the image."""
     return bool(engine().api.images(name=tag, quiet=True))
 
 
 def bootstrapped_tag(suite: str) -> str:
+    """Return the tag of the Debian base that mmdebstrap builds."""
     return f"{REPOSITORY}/debian:{suite}"
 
 
 def local_base(suite: str) -> str | None:
-    return next(
-        filter(is_present, (f"debian:{suite}-slim", f"debian:{suite}", bootstrapped_tag(suite))), None
-    )
+    """Return the tag of a Debian base that the engine already has, if any."""
+    for tag in (f"debian:{suite}-slim", f"debian:{suite}", bootstrapped_tag(suite)):
+        if is_present(tag):
+            return tag
+    return None
 
 
 def obtain_base(suite: str, report: Callable[[str], None]) -> str:
+    """Return the tag of a Debian base, which is pulled or bootstrapped if the engine has none."""
     if present := local_base(suite):
         return present
     report(f"pulling debian:{suite}-slim")
@@ -84,7 +93,7 @@ def _bootstrap(suite: str) -> str:
 
 
 def _mirror() -> list[str]:
-    """The chosen mirror, else the one that this machine's apt uses, else none: mmdebstrap's default."""
+    """Return the chosen mirror, else the one that apt uses here, else none for mmdebstrap's default."""
     if chosen := os.environ.get("CONDOR_CHAOS_MIRROR"):
         return [chosen]
     query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian"]

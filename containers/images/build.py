@@ -23,12 +23,13 @@ _failures: dict[str, str] = {}
 
 
 def is_built(recipe: Recipe) -> bool:
+    """Tell whether the engine has the recipe's current image."""
     with engine_errors("list its images"):
         return is_present(recipe.tag)
 
 
 def ensure_image(recipe: Recipe) -> str:
-    """The image's tag. Progress goes to stderr if it has to be built."""
+    """Return the image's tag, after building it if need be. A build shows its progress on stderr."""
     if is_built(recipe):
         return recipe.tag
     if recipe.tag in _failures:
@@ -43,7 +44,9 @@ def ensure_image(recipe: Recipe) -> str:
     try:
         with lock.acquire(LOCK_TIMEOUT), engine_errors(f"build the image {recipe}"):
             if not is_present(recipe.tag):
-                _build(recipe, sources or [recipe.base_id or obtain_base(recipe.suite, report)], report)
+                if not sources:
+                    sources = [recipe.base_id or obtain_base(recipe.suite, report)]
+                _build(recipe, sources, report)
     except Timeout:
         raise HarnessError(f"Another run has been building {recipe} for over {LOCK_TIMEOUT} s.") from None
     except HarnessError as error:

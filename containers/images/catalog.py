@@ -16,12 +16,13 @@ from containers.images.sources import anchor_source as anchor_source
 
 
 def check_version(version: str) -> str:
-    """Takes a version's name or any other source."""
+    """Return the version's name or other source unchanged, or raise InvalidInput if it is not valid."""
     parse_source(version)
     return version
 
 
 def check_reported(node: str, asked: str, reported: str) -> None:
+    """Raise HarnessError if the node's daemons report another version than its source promises."""
     source = parse_source(asked)
     if not source.promised or f"{reported}.".startswith(f"{source.promised}."):
         return
@@ -35,11 +36,12 @@ def check_reported(node: str, asked: str, reported: str) -> None:
 
 
 def node_recipe(version: str = DEFAULT_VERSION) -> Recipe:
-    """The node image beneath that version or source."""
+    """Return the recipe of the image at the bottom of that version's or source's layers."""
     return htcondor_recipe(version).lineage[0]
 
 
 def htcondor_recipe(version: str) -> Recipe:
+    """Return the recipe of a node with that HTCondor, patched if the source says so."""
     source = parse_source(version)
     recipe = _unpatched(source.origin)
     patch = tuple(entry for path in source.patches for entry in _patch_inputs(path))
@@ -47,7 +49,7 @@ def htcondor_recipe(version: str) -> Recipe:
 
 
 def upgrade_recipe(image_id: str, version: str) -> Recipe:
-    """That image once upgraded, with the packages that it took."""
+    """Return the recipe that upgrades the image, and keeps the packages that the upgrade took."""
     source = parse_source(version)
     if isinstance(source.origin, OwnImage) or source.patches:
         raise InvalidInput(f"An upgrade installs packages, so it takes no image or patch: {version!r}.")
@@ -56,18 +58,23 @@ def upgrade_recipe(image_id: str, version: str) -> Recipe:
 
 
 def samba_recipe() -> Recipe:
+    """Return the recipe of domain controllers and file servers."""
     return Recipe("samba", node_recipe().suite, node_recipe())
 
 
 def member_recipe(version: str) -> Recipe:
+    """Return the recipe of an HTCondor node that can join the domain."""
     parent = htcondor_recipe(version)
     return Recipe("member", parent.suite, parent, donor=samba_recipe())
 
 
 def all_recipes(versions: list[str]) -> list[Recipe]:
-    """All that pools of these versions can need, parents first. For other sources, all but the domain."""
-    leaves = [(member_recipe if version in SUITES else htcondor_recipe)(version) for version in versions]
-    return list(dict.fromkeys(recipe for leaf in leaves for recipe in leaf.lineage))
+    """List all that pools of these versions can need, parents first. Other sources get no domain images."""
+    recipes = []
+    for version in versions:
+        last = member_recipe(version) if version in SUITES else htcondor_recipe(version)
+        recipes += last.lineage
+    return list(dict.fromkeys(recipes))
 
 
 def _unpatched(origin: Origin) -> Recipe:
@@ -83,7 +90,7 @@ def _unpatched(origin: Origin) -> Recipe:
 
 
 def _package_inputs(origin: DebianSuite | AptRepository | DebFolder) -> Inputs:
-    """As recipes/packages/install-htcondor reads them."""
+    """Lay out the files that recipes/packages/install-htcondor reads."""
     inputs: Inputs = (_setting("suite", origin.suite),)
     if isinstance(origin, DebFolder):
         inputs += tuple((f"source/debs/{deb.name}", LocalFile.at(deb)) for deb in origin.debs)
@@ -102,7 +109,7 @@ def _setting(name: str, value: str) -> tuple[str, File]:
 
 
 def _patch_inputs(path: Path) -> Iterator[tuple[str, LocalFile]]:
-    """As recipes/patch/lay-patch reads them."""
+    """Lay out the files that recipes/patch/lay-patch reads."""
     if path.is_file():
         yield f"patch/by-name/{path.name}", LocalFile.at(path)
         return

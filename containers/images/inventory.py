@@ -11,16 +11,17 @@ from containers.images.catalog import REPOSITORY, SUITES, all_recipes
 
 @dataclass(frozen=True)
 class StoredImage:
+    """A stored image is `current` if this release uses it for one of the named versions."""
+
     tag: str
     megabytes: int
     current: bool
 
 
 def stored_images() -> list[StoredImage]:
-    """Newest first, so that children come before their parents."""
-    current = {recipe.tag for recipe in all_recipes(list(SUITES))} | set(
-        map(bootstrapped_tag, SUITES.values())
-    )
+    """List the project's images newest first, so that children come before their parents."""
+    current = {recipe.tag for recipe in all_recipes(list(SUITES))}
+    current |= {bootstrapped_tag(suite) for suite in SUITES.values()}
     with engine_errors("list its images"):
         images = engine().api.images(filters={"label": IMAGE_LABEL})
     # A user's image that is built on ours inherits the label, but not the name.
@@ -33,7 +34,7 @@ def stored_images() -> list[StoredImage]:
 
 
 def remove_image(image: StoredImage) -> bool:
-    """False if a container is using it."""
+    """Remove the image and return True, or return False if a container is using it."""
     with engine_errors(f"remove {image.tag}"):
         try:
             engine().api.remove_image(image.tag)

@@ -12,12 +12,15 @@ from containers.errors import HarnessError, InvalidInput
 
 @dataclass(frozen=True)
 class LocalFile:
+    """A local file equals any other with the same content and mode."""
+
     path: Path = field(repr=False, compare=False)  # The same content elsewhere gives the same image.
     digest: str
     mode: int
 
     @classmethod
     def at(cls, path: Path) -> Self:
+        """Describe the file at `path` as it is now."""
         try:
             status = path.stat()
             digest = _digest(path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
@@ -26,6 +29,7 @@ class LocalFile:
         return cls(path, digest, 0o755 if status.st_mode & 0o100 else 0o644)
 
     def read(self) -> File:
+        """Read the file, or raise HarnessError if it has changed since it was described."""
         content = self.path.read_bytes()
         if hashlib.sha256(content).hexdigest() != self.digest:
             raise HarnessError(f"{self.path} changed while its image was being built. Run this again.")

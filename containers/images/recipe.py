@@ -17,18 +17,21 @@ Inputs = tuple[tuple[str, File | LocalFile], ...]
 
 @dataclass(frozen=True)
 class Recipe:
+    """A recipe builds one image from the folder recipes/NAME."""
+
     name: str
     suite: str
     parent: "Recipe | None" = None
     donor: "Recipe | None" = None
-    """An image that the recipe copies files from."""
+    """The recipe copies files from this image."""
     inputs: Inputs = ()
-    """Files beside the recipe's own, by their path in the build context."""
+    """These files join the recipe's own, by their path in the build context."""
     base_id: str = ""
-    """An image on the engine to start from, in place of a parent or Debian's."""
+    """The build starts from this image on the engine, in place of a parent or Debian's."""
 
     def __str__(self) -> str:
-        return f"{self.name} on {'your image' if self.suite == OWN else f'Debian {self.suite}'}"
+        base = "your image" if self.suite == OWN else f"Debian {self.suite}"
+        return f"{self.name} on {base}"
 
     @cached_property
     def files(self) -> dict[str, File]:
@@ -36,12 +39,13 @@ class Recipe:
 
     @property
     def context(self) -> dict[str, File]:
+        """The build context holds the recipe's own files and its inputs."""
         inputs = {path: file.read() if isinstance(file, LocalFile) else file for path, file in self.inputs}
         return self.files | inputs
 
     @cached_property
     def tag(self) -> str:
-        """Changes with the recipe's content or its parent's, so that an outdated image is never used."""
+        """The tag changes with the recipe's content or its parent's, so an outdated image is never used."""
         extras = filter(None, (self.inputs, self.base_id))
         content = repr(([source.tag for source in self.sources], self.files, *extras))
         return f"{REPOSITORY}/{self.name}:{self.suite}-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
@@ -52,4 +56,5 @@ class Recipe:
 
     @property
     def lineage(self) -> "list[Recipe]":
+        """The lineage lists the recipes that must be built before this one, and then this one."""
         return [*(ancestor for source in self.sources for ancestor in source.lineage), self]

@@ -24,27 +24,35 @@ _URL = re.compile(r"https?://")
 
 @dataclass(frozen=True)
 class DebianSuite:
+    """HTCondor comes from Debian's own package in this suite."""
+
     suite: str
 
 
 @dataclass(frozen=True)
 class AptRepository:
+    """HTCondor comes from an apt repository, at a given version."""
+
     suite: str
     line: str
-    """What follows `deb` in sources.list."""
+    """This follows `deb` in sources.list."""
     key: Path | str
-    """A file, or a URL."""
+    """The signing key is a file or a URL."""
     version: str
 
 
 @dataclass(frozen=True)
 class DebFolder:
+    """HTCondor comes from a folder of .deb files."""
+
     suite: str
     debs: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
 class OwnImage:
+    """HTCondor is already installed in the user's image."""
+
     name: str
 
 
@@ -53,13 +61,16 @@ Origin = DebianSuite | AptRepository | DebFolder | OwnImage
 
 @dataclass(frozen=True)
 class Source:
+    """A source says where HTCondor comes from, and which files are laid over it."""
+
     origin: Origin
     promised: str
-    """How the version that the daemons report must begin. Empty if the source names none."""
+    """The version that the daemons report must begin with this. It is empty if the source names none."""
     patches: tuple[Path, ...]
 
 
 def parse_source(text: str) -> Source:
+    """Read a source or a version's name, or raise InvalidInput that names the mistake."""
     kind, target, pairs = _split(text)
     if kind not in _KINDS or (not kind and target not in SUITES):
         raise InvalidInput(f"{unknown('HTCondor version', text, SUITES)} A source is {_FORMS}.")
@@ -81,16 +92,20 @@ def parse_source(text: str) -> Source:
 
 
 def anchor_source(text: str, folder: str | os.PathLike[str]) -> str:
-    """The same source, with its relative paths starting at `folder`. It checks nothing."""
+    """Return the same source, unchecked, with its relative paths starting at `folder`."""
 
     def anchored(path: str) -> str:
-        keep = not path or _URL.match(path)
-        return path if keep else str(Path(folder).absolute() / os.path.expanduser(path))
+        if not path or _URL.match(path):
+            return path
+        return str(Path(folder).absolute() / os.path.expanduser(path))
 
     kind, target, pairs = _split(text)
-    head = f"debs:{anchored(target)}" if kind == "debs" else f"{kind}:{target}" if kind else target
-    options = (f"{name}={anchored(value) if name in ('key', 'patch') else value}" for name, value in pairs)
-    return ",".join([head, *options])
+    if kind == "debs":
+        target = anchored(target)
+    parts = [f"{kind}:{target}" if kind else target]
+    for name, value in pairs:
+        parts.append(f"{name}={anchored(value) if name in ('key', 'patch') else value}")
+    return ",".join(parts)
 
 
 def _split(text: str) -> tuple[str, str, list[tuple[str, str]]]:
@@ -150,7 +165,8 @@ def _debs(target: str, options: dict[str, str]) -> tuple[Origin, str]:
 
 
 def _likely_suite(file_name: str) -> str:
-    if (built_for := re.search(r"deb(\d+)", file_name)) and built_for[1] in _DEBIAN_RELEASES:
+    built_for = re.search(r"deb(\d+)", file_name)
+    if built_for and built_for[1] in _DEBIAN_RELEASES:
         return _DEBIAN_RELEASES[built_for[1]]
     packaged = (suite for series, suite in SUITES.items() if file_name.startswith(f"condor_{series}."))
     return next(packaged, DEFAULT_SUITE)

@@ -13,6 +13,7 @@ from containers.ownership import owner_labels
 
 
 def image_id(name: str) -> str:
+    """Return the ID of the named image, or raise InvalidInput if the engine lacks it."""
     with engine_errors(f"look up the image {name}"):
         try:
             return str(engine().images.get(name).id)
@@ -21,13 +22,13 @@ def image_id(name: str) -> str:
 
 
 def read_folder(image: str, path: str) -> bytes:
-    """A tar archive whose top entry is that folder."""
+    """Return a folder of the image as a tar archive, whose top entry is that folder."""
     with engine_errors(f"read {path} from {image}"), _container(image, ["true"]) as container:
         return b"".join(container.get_archive(path)[0])
 
 
 def run_script(image: str, script: str) -> str:
-    """Its output, when run as root with no network."""
+    """Run a shell script in the image, as root with no network, and return its output."""
     # HTCondor's tools stall where the host's own name does not resolve.
     settings = {"user": "root", "hostname": "localhost", "log_config": {"Type": "json-file"}}
     with (

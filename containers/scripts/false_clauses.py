@@ -15,13 +15,15 @@ _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|&&|\|\||=\?=|[()\[\]{}?]')
 
 
 def clauses(text: str) -> Iterator[str]:
-    """The operands of the outermost &&, and of each && in parentheses among them."""
+    """Yield the operands of the outermost &&, and of each && in parentheses among them."""
     text, depth, outer = text.strip(), 0, []
     for token in _TOKEN.finditer(text):
-        depth -= token[0] in ")]}"
+        if token[0] in ")]}":
+            depth -= 1
         if depth == 0 and token[0][0] != '"' and token[0] != "=?=":
             outer.append(token)
-        depth += token[0] in "([{"
+        if token[0] in "([{":
+            depth += 1
     signs = [token[0] for token in outer]
     if signs == ["(", ")"] and text[0] + text[-1] == "()":
         yield from clauses(text[1:-1])
@@ -34,14 +36,14 @@ def clauses(text: str) -> Iterator[str]:
 
 
 def parse(text: str) -> classad2.ClassAd:
-    return (
-        classad2.parseOne(f"{text.strip()}\n", classad2.ParserType.Old)
-        if text.strip()
-        else classad2.ClassAd()
-    )
+    """Read an ad in HTCondor's long form, which may be empty."""
+    if not text.strip():
+        return classad2.ClassAd()
+    return classad2.parseOne(f"{text.strip()}\n", classad2.ParserType.Old)
 
 
 def main() -> None:
+    """Print the clauses that are not true, looking into those that only name another expression."""
     request = json.load(sys.stdin)
     my, target = parse(request["my"]), parse(request["target"])
 
@@ -49,7 +51,10 @@ def main() -> None:
         for clause in clauses(text):
             if classad2.ExprTree(f"({clause}) ? true : false").eval(my, target) is not True:
                 inner = my.get(re.sub(r"(?i)^MY\.", "", clause))
-                yield from failing(str(inner)) if isinstance(inner, classad2.ExprTree) else [clause]
+                if isinstance(inner, classad2.ExprTree):
+                    yield from failing(str(inner))
+                else:
+                    yield clause
 
     json.dump(list(failing(request["expression"])), sys.stdout)
 

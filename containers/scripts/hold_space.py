@@ -15,6 +15,7 @@ POLL_SECONDS = 0.05
 
 
 def take_free_space(folder: str) -> Iterator[None]:
+    """Take all the space that is free on the folder's disk, once in each round."""
     filler = os.open(folder, os.O_TMPFILE | os.O_WRONLY)
     while True:
         disk = os.statvfs(folder)
@@ -25,10 +26,12 @@ def take_free_space(folder: str) -> Iterator[None]:
 
 
 def keep_sandbox_files(folder: str) -> Iterator[None]:
+    """Open each new file beneath the folder in each round, so that deleting it frees nothing."""
     held = set()
     while True:
         for parent, _, names in os.walk(folder):
-            for path in (os.path.join(parent, name) for name in names):
+            for name in names:
+                path = os.path.join(parent, name)
                 with suppress(FileNotFoundError):
                     if os.lstat(path).st_ino not in held:
                         held.add(os.fstat(os.open(path, os.O_PATH | os.O_NOFOLLOW)).st_ino)
@@ -36,6 +39,7 @@ def keep_sandbox_files(folder: str) -> Iterator[None]:
 
 
 def main() -> None:
+    """Say "holding" after the first round, and go on until stdin closes."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     rounds = {"free": take_free_space, "sandboxes": keep_sandbox_files}[sys.argv[1]](sys.argv[2])

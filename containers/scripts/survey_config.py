@@ -28,10 +28,11 @@ _SETTING = re.compile(
 
 
 class Unreadable(Exception):
-    pass
+    """HTCondor cannot read the config as one of the daemons would."""
 
 
 def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    """Run condor_config_val, with `variables` added to its environment."""
     return subprocess.run(
         ["condor_config_val", *arguments],
         env={**os.environ, **variables},
@@ -42,13 +43,17 @@ def config_val(*arguments: str, **variables: str) -> subprocess.CompletedProcess
 
 
 def end_last_line(path: str) -> bool:
-    """True if it had no newline. HTCondor does not count such a line."""
+    """Add the file's final newline and return True if it had none. HTCondor does not count such a line."""
     with open(path, "r+b") as file:
         content = file.read()
-        return bool(content and not content.endswith(b"\n") and file.write(b"\n"))
+        if not content or content.endswith(b"\n"):
+            return False
+        file.write(b"\n")
+        return True
 
 
 def repair(path: str, line: int) -> None:
+    """Remove the file's byte order mark, else blank the rejected line, else empty the file."""
     with open(path, "rb") as file:
         lines = file.read().split(b"\n")
     if lines[0].startswith(codecs.BOM_UTF8):
@@ -62,7 +67,8 @@ def repair(path: str, line: int) -> None:
 
 
 def fatal_errors() -> tuple[list[dict[str, Any]], bool]:
-    """The first error of each file, since later ones may follow from the repair; and whether it now loads."""
+    """Repair the config until it loads. Return each file's first error, and whether it now loads."""
+    # Only a file's first error counts, since later ones may follow from the repair.
     errors: dict[str, dict[str, Any]] = {}
     for attempt in range(MAX_REPAIRS):
         result = config_val("-config")
@@ -80,13 +86,13 @@ def fatal_errors() -> tuple[list[dict[str, Any]], bool]:
 
 
 def raw_values(**variables: str) -> dict[str, str]:
+    """Return each knob's value before its macros are expanded."""
     listing = config_val("-dump", **variables).stdout
     return {name.upper(): raw for name, raw in re.findall(r"^([\w.]+) = (.*)", listing, re.MULTILINE)}
 
 
 def on_a_cycle(raw: dict[str, str]) -> list[str]:
-    """Expanding such macros would never end."""
-
+    """Return macros that refer to each other in a circle, whose expansion would never end."""
     uses = {name: set(re.findall(r"\$\(([\w.]+)", text.upper())) - {name} for name, text in raw.items()}
     try:
         graphlib.TopologicalSorter(uses).prepare()
@@ -96,6 +102,7 @@ def on_a_cycle(raw: dict[str, str]) -> list[str]:
 
 
 def settings(daemon: str, overrides: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """Return every setting as the daemon reads it, with the place of those that a file makes."""
     # This node has not been given the site's interfaces yet.
     any_network = {f"_CONDOR_{daemon}.NETWORK_INTERFACE": "*", f"_CONDOR_{daemon}.ENABLE_IPV6": "auto"}
     dump = config_val("-subsystem", daemon, "-dump", "-verbose", **overrides, **any_network)
@@ -108,14 +115,16 @@ def settings(daemon: str, overrides: dict[str, str]) -> dict[str, dict[str, Any]
         if f"_CONDOR_{match['name']}" in any_network:
             continue
         value = re.sub(r"\n #  ", "\n", match["value"]).strip()
-        setting = found[match["name"].upper()] = {"raw": match["raw"] or match["lines"] or "", "value": value}
+        setting = {"raw": match["raw"] or match["lines"] or "", "value": value}
         if match["line"]:
             setting |= {key: match[key] or "" for key in ("file", "template", "default")}
             setting |= {"line": int(match["line"]), "parses": parses(value), "trouble": file_trouble(value)}
+        found[match["name"].upper()] = setting
     return found
 
 
 def parses(value: str) -> bool:
+    """Tell whether the value is a ClassAd expression."""
     try:
         classad2.ExprTree(value)
     except Exception:
@@ -124,7 +133,7 @@ def parses(value: str) -> bool:
 
 
 def file_trouble(value: str) -> str:
-    """What would keep the file that the value names from running."""
+    """Say what would keep the file that the value names from running, if anything."""
     path = value if os.path.exists(value) else value.partition(" ")[0]
     if not os.path.isfile(path):
         return "is missing"
@@ -140,8 +149,9 @@ def file_trouble(value: str) -> str:
 
 
 def views(overrides: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """The master's settings, and where each daemon's differ through `if $(IsStartd)` and the like."""
-    found = {"MASTER": (common := settings("MASTER", overrides))}
+    """Return the master's settings, and each daemon's that differ through `if $(IsStartd)` and the like."""
+    common = settings("MASTER", overrides)
+    found = {"MASTER": common}
     daemons = re.findall(r"\w+", common.get("MASTER.DAEMON_LIST", common["DAEMON_LIST"])["value"].upper())
     for daemon in {"COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD"}.intersection(daemons):
         found[daemon] = {n: own for n, own in settings(daemon, overrides).items() if own != common.get(n)}
@@ -149,6 +159,7 @@ def views(overrides: dict[str, str]) -> dict[str, dict[str, Any]]:
 
 
 def survey(overrides: dict[str, str]) -> dict[str, Any]:
+    """Return the whole report, or only its first parts if the config cannot be expanded."""
     errors, loads = fatal_errors()
     report = {"version": config_val("-version").stdout.split()[1], "errors": errors}
     if not loads:

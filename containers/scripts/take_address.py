@@ -12,14 +12,17 @@ import sys
 
 
 def feed(command: list[str], lines: list[str]) -> None:
+    """Run the command with the lines on its stdin."""
     subprocess.run(command, input="\n".join(lines) + "\n", text=True, check=True)
 
 
 def hardware_address(bridge_address: str) -> str:
+    """Derive a node's MAC address from its address on the bridge, so that peers need no ARP."""
     return "02:42:" + ":".join(f"{int(part):02x}" for part in bridge_address.split("."))
 
 
 def translation(name: str, hook: str, link_key: str, pairs: dict[str, str]) -> list[str]:
+    """Return the nft commands for a chain that rewrites each old address in `pairs` to its new one."""
     elements = ", ".join(f"{old} : {new}" for old, new in pairs.items())
     return [
         f"add map ip site {name} {{ type ipv4_addr : ipv4_addr; elements = {{ {elements} }} }}",
@@ -30,6 +33,7 @@ def translation(name: str, hook: str, link_key: str, pairs: dict[str, str]) -> l
 
 
 def main() -> None:
+    """Set the names, the interface, the routes and the translation that the request asks for."""
     request = json.load(sys.stdin)
     own, link, on_bridge = request["address"], request["interface"], request["on_bridge"]
     with open("/etc/hosts", "w") as hosts:
@@ -47,7 +51,8 @@ def main() -> None:
             steps.append(f"route add {peer} dev {link}")
             steps.append(f"neighbour add {actual} dev {link} lladdr {hardware_address(actual)} nud permanent")
     feed(["ip", "-batch", "-"], steps)
-    if leaving := {seen: actual for seen, actual in on_bridge.items() if seen != actual}:
+    leaving = {seen: actual for seen, actual in on_bridge.items() if seen != actual}
+    if leaving:
         arriving = {actual: seen for seen, actual in leaving.items()}
         rules = translation("leaving", "postrouting priority 300", "oifname", leaving)
         rules += translation("arriving", "prerouting priority -300", "iifname", arriving)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +23,7 @@ _TRIAL_DOMAIN = "unknown.test"
 
 
 def write_first_draft(tree: Path, target: Path, version: str | None) -> str:
-    """Returns what to tell the user."""
+    """Write a pool file for the config tree to `target`, and return what to tell the user."""
     if not tree.is_dir():
         raise InvalidInput(
             f"{tree} is not a folder. --init takes the folder that holds your HTCondor config."
@@ -50,7 +51,7 @@ def write_first_draft(tree: Path, target: Path, version: str | None) -> str:
 
 
 def _sources(tree: Path) -> list[list[Path]]:
-    """For each candidate for a kind of host, its `config`."""
+    """Return the `config` list of each folder that may be a kind of host."""
     folders = sorted(path for path in tree.iterdir() if path.is_dir() and not path.name.startswith("."))
     if is_tree(tree) or not folders:
         return [[tree]]
@@ -66,10 +67,12 @@ def _lines(found: list[tuple[NodeConfig, list[Path]]], folder: Path) -> Iterator
     ]
     manager = next((host for host in named if re.search("[A-Za-z]", host) and host != "localhost"), "")
     domain = manager.partition(".")[2] or "example.org"
-    used: list[str] = []
+    counts: Counter[str] = Counter()
     for config, sources in sorted(found, key=lambda pair: list(_NAMES).index(pair[0].roles[0])):
-        used.append(usual := _NAMES[config.roles[0]])
-        name = usual if used.count(usual) == 1 else f"{usual}-{chr(ord('a') + used.count(usual) - 1)}"
+        name = _NAMES[config.roles[0]]
+        counts[name] += 1
+        if counts[name] > 1:
+            name += f"-{chr(ord('a') + counts[name] - 1)}"
         yield f"\n[node.{name}]  # {', '.join(config.daemons)}"
         if name == "cm" and manager:
             yield f"hostname = {_quoted(manager)}"
@@ -80,7 +83,8 @@ def _lines(found: list[tuple[NodeConfig, list[Path]]], folder: Path) -> Iterator
             yield "count = 2  # Drills need a second node for jobs to move to."
         if not any(is_tree(source) for source in sources) or any(pool.no_authorization(config)):
             yield f"keep_packaged = true  {FILL_IN} false if the package's files are gone from its config.d"
-        if missing := [config.value(finding.subject).split()[0] for finding in files.missing(config)]:
+        missing = [config.value(finding.subject).split()[0] for finding in files.missing(config)]
+        if missing:
             yield f"[node.{name}.files]"
             yield from (f'# {_quoted(path)} = "stubs/..."  {FILL_IN} the file, or a stub' for path in missing)
     for role in _NAMES:

@@ -15,6 +15,8 @@ from harness.plugin.reporting_results import Phases, result_of
 
 
 class RunProgress:
+    """This plugin prints each test's result as it ends, and lists the running tests in a terminal."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._phases = Phases()
@@ -37,28 +39,34 @@ class RunProgress:
         self._overall = self._live.add_task("Collecting tests", total=None)
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Start the live view, if the output is a terminal."""
         if not self._live.disable:
             self._live.start()
             session.config.add_cleanup(self._live.stop)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._count(len(session.items))
+        """Take the number of tests from this process."""
+        self._show_count(len(session.items))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        self._count(len(ids))
+        """Take the number of tests from an xdist worker."""
+        self._show_count(len(ids))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
+        """Add the test to the live view."""
         if nodeid not in self._running:
             self._running[nodeid] = self._live.add_task(f"  {printable(nodeid)}", total=None)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not (reports := self._phases.add(report)):
+        """Print the test's result once its last phase is reported."""
+        reports = self._phases.add(report)
+        if not reports:
             return
         if report.nodeid in self._running:
             self._live.remove_task(self._running.pop(report.nodeid))
         self._finished += 1
-        self._count(self._total)
+        self._show_count(self._total)
         result = Scrubber().result(result_of(reports))
         place = f"[{self._finished:{len(str(self._total))}}/{self._total}]"
         parts = (
@@ -69,7 +77,7 @@ class RunProgress:
         )
         self._console.print(Text.assemble(*parts), soft_wrap=True)
 
-    def _count(self, total: int) -> None:
+    def _show_count(self, total: int) -> None:
         self._total = total
         description = f"{self._finished} of {total} tests done"
         self._live.update(self._overall, description=description, completed=self._finished, total=total)

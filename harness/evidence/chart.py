@@ -32,6 +32,8 @@ _SETBACK = re.compile("EVICTED|EXCEPTION|ERROR|FAILED|HELD|ABORTED|DISCONNECTED"
 
 
 class Span(NamedTuple):
+    """A span is a stretch of time that a fault, a job's state or the failed expectation lasted."""
+
     start: int
     end: int
     kind: str
@@ -39,6 +41,8 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A row is one event, log line or fault step, and `lane` is the index of its lane."""
+
     time: int
     lane: int
     source: str
@@ -48,6 +52,8 @@ class Row(NamedTuple):
 
 @dataclass
 class Lane:
+    """A lane shows one host or one job over time."""
+
     label: str
     detail: str
     spans: list[Span] = field(default_factory=list)
@@ -55,25 +61,27 @@ class Lane:
 
 
 def chart(recording: Recording, message: str = "") -> dict[str, Any]:
-    """Times are milliseconds since 1970, on the pool's clock."""
+    """Lay out the recording for the report's script, in milliseconds since 1970 on the pool's clock."""
     entries, left_out = _thinned(recording)
-    last = [entry.time for entry in entries if entry.kind != "log"]
-    end = max(map(_ms, filter(None, [*last, recording.ended])), default=0)
+    times = [entry.time for entry in entries if entry.kind != "log"]
+    end = max((_ms(time) for time in [*times, recording.ended] if time), default=0)
     lanes = _lanes(recording, end)
-    for key in _subjects(headline(message), lanes) if recording.failure else ():
-        lanes[key].failed = True
+    failure = None
+    if recording.failure:
+        expectation = headline(message)
+        failure = Span(_ms(recording.failure.began), _ms(recording.failure.ended), "failure", expectation)
+        if failed := _lane_named_in(expectation, lanes):
+            lanes[failed].failed = True
     order = list(lanes)
     if len(order) > LANES_IN_VIEW:
         order.sort(key=lambda key: (not lanes[key].failed, bool(key[1]) or not lanes[key].spans))
     numbers = {key: number for number, key in enumerate(order)}
-    failure = recording.failure
+    rows = [_row(entry, numbers[_lane_of(entry)]) for entry in entries]
     return {
         "lanes": [vars(lanes[key]) for key in order],
-        "rows": sorted(
-            (_row(entry, numbers[_lane_of(entry)]) for entry in entries), key=lambda row: row.time
-        ),
+        "rows": sorted(rows, key=lambda row: row.time),
         "end": end,
-        "failure": failure and Span(_ms(failure.began), _ms(failure.ended), "failure", headline(message)),
+        "failure": failure,
         "left_out": left_out,
     }
 
@@ -90,8 +98,11 @@ def fault_spans(steps: Iterable[Entry], end: int) -> Iterator[Span]:
 
 
 def job_spans(events: Iterable[Entry], end: int) -> Iterator[Span]:
-    changes, host = [event for event in events if event.event in _STATES], ""
-    for change, until in zip(changes, [*(_ms(later.time) for later in changes[1:]), end], strict=False):
+    """Yield a span for each state that a job's events put it in."""
+    changes = [event for event in events if event.event in _STATES]
+    ends = [_ms(later.time) for later in changes[1:]] + [end]
+    host = ""
+    for change, until in zip(changes, ends, strict=False):
         state, host = _STATES[change.event], change.runs_on or host
         if state:
             text = f"running on {host}" if state == "running" and host else state
@@ -99,7 +110,7 @@ def job_spans(events: Iterable[Entry], end: int) -> Iterator[Span]:
 
 
 def _thinned(recording: Recording) -> tuple[list[Entry], int]:
-    """Without the oldest log lines, if there are too many."""
+    """Return the entries to draw, and how many of the oldest log lines are left out."""
     entries = recording.entries
     logs = sorted((n for n, e in enumerate(entries) if e.kind == "log"), key=lambda n: entries[n].time)
     dropped = set(logs[:-MAX_LOG_LINES])
@@ -107,33 +118,37 @@ def _thinned(recording: Recording) -> tuple[list[Entry], int]:
 
 
 def _lane_of(entry: Entry) -> tuple[str, str]:
-    """The node, and the job if it is a job's lane."""
+    """Return the entry's node, and its job if it belongs in a job's lane."""
     return entry.node, entry.source if entry.kind == "event" else ""
 
 
 def _lanes(recording: Recording, end: int) -> dict[tuple[str, str], Lane]:
     lanes = {(host.name, ""): Lane(host.name, host.htcondor) for host in recording.hosts}
-    happenings: dict[tuple[str, str], list[Entry]] = {}
+    by_lane: dict[tuple[str, str], list[Entry]] = {}
     for entry in recording.entries:
-        happenings.setdefault(_lane_of(entry), []).append(entry)
-    for (node, job), entries in happenings.items():
+        by_lane.setdefault(_lane_of(entry), []).append(entry)
+    for (node, job), entries in by_lane.items():
         lane = lanes.setdefault((node, job), Lane(f"job {job}", node) if job else Lane(node, ""))
         steps = (entry for entry in entries if entry.kind == "fault")
         lane.spans += job_spans(entries, end) if job else fault_spans(steps, end)
     return lanes
 
 
-def _subjects(wish: str, lanes: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The lane that a failure's first line names, unless it fits several."""
-    job, node = re.search(r"\bjob (\d+\.\d+)", wish), re.search(r" on (\S+) within ", wish)
-    named = [key for key in lanes if (key[1] == job[1] if job else node and key == (node[1], ""))]
-    return named if len(named) == 1 else []
+def _lane_named_in(expectation: str, lanes: Iterable[tuple[str, str]]) -> tuple[str, str] | None:
+    """Return the lane that a failure's first line names, unless it fits several."""
+    named = []
+    if job := re.search(r"\bjob (\d+\.\d+)", expectation):
+        named = [key for key in lanes if key[1] == job[1]]
+    elif node := re.search(r" on (\S+) within ", expectation):
+        named = [key for key in lanes if key == (node[1], "")]
+    return named[0] if len(named) == 1 else None
 
 
 def _row(entry: Entry, lane: int) -> Row:
     source, text = entry.source, entry.text.rstrip()
     if entry.kind == "event":
-        source, tone = entry.event, "setback" if _SETBACK.search(entry.event) else "event"
+        source = entry.event
+        tone = "setback" if _SETBACK.search(entry.event) else "event"
     elif entry.kind == "fault":
         source, text, tone = "fault", f"{entry.source}: {text}", "step"
     else:

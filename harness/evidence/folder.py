@@ -20,20 +20,21 @@ from platformdirs import user_state_path
 
 from containers.errors import HarnessError, InvalidInput
 
-HTML, JUNIT, JSON = REPORTS = ("report.html", "junit.xml", "results.json")
+HTML, JUNIT, JSON = "report.html", "junit.xml", "results.json"
+REPORTS = (HTML, JUNIT, JSON)
 LEDGER, LOCK = ".condor-chaos-files", ".condor-chaos-lock"
 KEEP_DAYS = 14
 
 
 def default_folder(started: float | None = None) -> Path:
-    """Where the run that started then puts its evidence, unless it is told otherwise."""
+    """Return the folder for the evidence of a run that started then and names no folder of its own."""
     moment = datetime.fromtimestamp(started or time.time(), UTC)
     return _runs() / f"{moment:%Y%m%d-%H%M%S-%f}"
 
 
 @contextmanager
 def open_folder(path: str | os.PathLike[str] | None = None) -> Iterator[Path]:
-    """Hold the folder for one run, cleared of an earlier run's evidence. With no path, a new one."""
+    """Hold the folder for one run, cleared of an earlier run's evidence. With no path, make a new one."""
     folder = Path(os.path.abspath(path or default_folder()))
     lock = FileLock(folder / LOCK, blocking=False)
     try:
@@ -56,7 +57,7 @@ def open_folder(path: str | os.PathLike[str] | None = None) -> Iterator[Path]:
 
 
 def remove_old_runs() -> None:
-    """In the default place only."""
+    """Remove evidence that is older than KEEP_DAYS, from the default place only."""
     for folder in [ledger.parent for ledger in _runs().glob(f"*/{LEDGER}")]:
         with suppress(OSError), FileLock(folder / LOCK, blocking=False):
             if time.time() - (folder / LEDGER).stat().st_mtime > KEEP_DAYS * 86400:
@@ -66,6 +67,7 @@ def remove_old_runs() -> None:
 
 
 def new_bundle_folder(folder: Path, title: str) -> Path:
+    """Make an empty folder for a bundle, named after the title and numbered if that name is taken."""
     stem = re.sub(r"[^A-Za-z0-9_.+]+", "-", title)[-120:].strip("-.") or "bundle"
     with _write_errors(folder):
         (folder / "bundles").mkdir(parents=True, exist_ok=True)
@@ -109,8 +111,11 @@ def _clear(folder: Path) -> None:
 
 
 def _own_files(folder: Path) -> set[Path]:
-    ledger, own = folder / LEDGER, set()
-    for line in ledger.read_bytes().splitlines() if ledger.exists() else ():
+    ledger = folder / LEDGER
+    if not ledger.exists():
+        return set()
+    own = set()
+    for line in ledger.read_bytes().splitlines():
         with suppress(OSError, ValueError, TypeError):  # The file is gone, or the line was cut short.
             name, digest = json.loads(line)
             path = folder / name

@@ -22,6 +22,8 @@ PAGE = Path(__file__).parent / "page"
 
 @dataclass(frozen=True)
 class Section:
+    """A section is the part of the page that shows one test."""
+
     result: Result
     chart: dict[str, Any] | None = None
     state: State | None = None
@@ -31,7 +33,7 @@ class Section:
 def html_report(
     folder: Path, results: Sequence[Result], notes: Mapping[str, Sequence[str]], release: str, now: datetime
 ) -> str:
-    """Bundles' paths are relative to `folder`."""
+    """Render the page. The paths of the results' bundles are relative to `folder`."""
     environment = Environment(
         loader=FileSystemLoader(PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

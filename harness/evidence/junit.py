@@ -20,6 +20,7 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit_xml(results: Sequence[Result]) -> str:
+    """Render the results as one JUnit test suite."""
     root = Element("testsuites")
     seconds = sum(result.seconds for result in results)
     suite = SubElement(root, "testsuite", name="condor-chaos", tests=str(len(results)), time=f"{seconds:.3f}")
@@ -31,7 +32,7 @@ def junit_xml(results: Sequence[Result]) -> str:
 
 
 def correct_pytest_xml(path: Path) -> None:
-    """pytest files whatever a test's body raises as a failure. Refile those that are marked as errors."""
+    """Refile the failures that are marked as errors, since pytest calls whatever a test raises a failure."""
     tree = ElementTree.parse(path)
     for suite in tree.iter("testsuite"):
         for case in suite.iter("testcase"):

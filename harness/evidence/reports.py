@@ -14,7 +14,7 @@ from harness.evidence.junit import junit_xml
 from harness.evidence.result import Result, count_outcomes
 from harness.evidence.scrub import Scrubber
 
-# Of results.json. Adding a field keeps it.
+# The version of results.json. Adding a field does not change it.
 FORMAT = 1
 
 
@@ -23,19 +23,19 @@ def write_reports(
     results: Iterable[Result],
     notes: Mapping[str, Sequence[str]] | None = None,
 ) -> Path:
-    """`notes` are lists of lines by their titles. Returns the path of the HTML report."""
+    """Write the reports, and return the HTML report's path. `notes` are lists of lines by their titles."""
     root, scrub = Path(os.path.abspath(folder)), Scrubber()
     clean = [scrub.result(result) for result in results]
     clean_notes = {title: scrub.each(lines) for title, lines in (notes or {}).items()}
     release, now = version("condor-chaos"), datetime.now(UTC)
     # Relative paths still hold once the folder has been downloaded from CI.
-    portable = [replace(r, bundle=Path(os.path.relpath(r.bundle, root))) if r.bundle else r for r in clean]
+    portable = [_relative_to(root, result) for result in clean]
     summary = {
         "format": FORMAT,
         "condor_chaos": release,
         "written": now.isoformat(timespec="seconds"),
         "counts": count_outcomes(clean),
-        "results": [r.as_json() | {"bundle": r.bundle and str(r.bundle)} for r in portable],
+        "results": [r.as_json() | {"bundle": str(r.bundle) if r.bundle else None} for r in portable],
         "notes": clean_notes,
     }
     files = {
@@ -45,3 +45,9 @@ def write_reports(
     }
     store(root, files)
     return root / HTML
+
+
+def _relative_to(root: Path, result: Result) -> Result:
+    if not result.bundle:
+        return result
+    return replace(result, bundle=Path(os.path.relpath(result.bundle, root)))

@@ -8,9 +8,11 @@ from harness.evidence.result import Result
 
 @dataclass(frozen=True)
 class Column:
+    """A column holds the results for one version, as it was asked for."""
+
     version: str
     reported: str
-    """Empty unless all of the column's pools report the same. Then each cell tells its own."""
+    """This is empty unless all of the column's pools report the same version."""
 
     @property
     def title(self) -> str:
@@ -21,41 +23,51 @@ class Column:
         return "" if self.version in ("", self.title) else f"asked: {self.version}"
 
     def aside(self, result: Result) -> str:
+        """Return the version that the result's pool reported, unless the title already shows it."""
         return "" if self.reported else result.reported
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
+    """A row holds one test's results on every version."""
+
     group: str
     test: str
     cells: list[list[Result]]
-    """For each column. A test that ran several times has several results."""
+    """There is a cell for each column. A test that ran several times has several results."""
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
+    """The table has a row for each test and a column for each version."""
+
     columns: list[Column]
-    rows: list[Row]
+    rows: list[ResultRow]
 
 
-def tabulate(results: Sequence[Result]) -> Table:
-    """Rows and columns stand in the order of their first results, with each group's rows together."""
+def tabulate(results: Sequence[Result]) -> ResultTable:
+    """Arrange rows and columns in the order of their first results, with each group's rows together."""
     versions: dict[str, set[str]] = {}
     groups: dict[str, dict[str, list[Result]]] = {}
     for result in results:
-        versions.setdefault(result.version, set()).update(filter(None, [result.reported]))
+        reported = versions.setdefault(result.version, set())
+        if result.reported:
+            reported.add(result.reported)
         group, test = split_name(result.name)
         groups.setdefault(group, {}).setdefault(test, []).append(result)
     columns = [Column(version, seen.pop() if len(seen) == 1 else "") for version, seen in versions.items()]
     rows = [
-        Row(group, test, [[result for result in runs if result.version == version] for version in versions])
+        ResultRow(
+            group, test, [[result for result in runs if result.version == version] for version in versions]
+        )
         for group, tests in groups.items()
         for test, runs in tests.items()
     ]
-    return Table(columns, rows)
+    return ResultTable(columns, rows)
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The group, such as a scenario or a file, and the test. A test's parameters may hold anything."""
+    """Split a name into its group, such as a scenario or a file, and its test."""
     group, found, test = name.partition("::")
+    # A test's parameters may hold "::" too.
     return (group, test) if found and "[" not in group else ("", name)

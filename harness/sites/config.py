@@ -15,6 +15,8 @@ ROLES = {"manager": "COLLECTOR", "submit": "SCHEDD", "execute": "STARTD"}
 
 @dataclass(frozen=True)
 class Place:
+    """A place is one of the site's files, and a line in it unless that is 0."""
+
     file: Path
     line: int = 0
 
@@ -25,33 +27,37 @@ class Place:
 
 @dataclass(frozen=True)
 class Setting:
+    """A setting is one knob's value, before (`raw`) and after its macros are expanded."""
+
     name: str
     raw: str
     value: str
     file: str = ""
-    """Empty for a default."""
+    """This is empty for a default."""
     line: int = 0
     template: str = ""
-    """The `use` line that set it, if one did."""
+    """This is the `use` line that set it, if one did."""
     default: str = ""
     parses: bool = True
-    """As a ClassAd expression."""
+    """This tells whether the value is a ClassAd expression."""
     trouble: str = ""
-    """Why the value, taken as a program's path, would not run."""
+    """This says why the value, taken as a program's path, would not run."""
 
     @property
     def knob(self) -> str:
-        """Without a prefix such as `STARTD.`."""
+        """The knob is the name without a prefix such as `STARTD.`."""
         return self.name.rpartition(".")[2]
 
 
 def words(value: str) -> list[str]:
-    """A config list's items."""
+    """Split a config list into its items."""
     return value.replace(",", " ").split()
 
 
 @dataclass(frozen=True)
 class NodeConfig:
+    """A node's config answers questions about its knobs from a survey that HTCondor made."""
+
     kind: str
     files: Mapping[str, SiteFile]
     survey: Mapping[str, Any] = field(repr=False)
@@ -59,7 +65,7 @@ class NodeConfig:
 
     @property
     def is_readable(self) -> bool:
-        """True also if HTCondor read it only once its syntax errors were left out."""
+        """A config is readable even if HTCondor read it only once its syntax errors were left out."""
         return "views" in self.survey
 
     @property
@@ -76,12 +82,13 @@ class NodeConfig:
 
     @cached_property
     def settings(self) -> list[Setting]:
-        """Those that the site's own files make, for any daemon, even if pool.toml overrides them."""
+        """The site's own files make these settings, for any daemon, even if pool.toml overrides them."""
         views = self.survey.get("own", {}).values()
         everything = (Setting(name, **setting) for view in views for name, setting in view.items())
         return list(dict.fromkeys(setting for setting in everything if setting.file in self.files))
 
     def setting(self, knob: str, daemon: str = "MASTER") -> Setting | None:
+        """Return the setting that the daemon uses for the knob, if there is one."""
         views = self.survey.get("views", {})
         for name in (f"{daemon}.{knob}".upper(), knob.upper()):
             for view in (views.get(daemon, {}), views.get("MASTER", {})):
@@ -90,34 +97,41 @@ class NodeConfig:
         return None
 
     def defines(self, knob: str) -> bool:
-        """For any daemon."""
+        """Tell whether the knob is set for any daemon."""
         return any(self.setting(knob, daemon) for daemon in (*self.survey["views"], "SHADOW", "STARTER"))
 
     def value(self, knob: str, daemon: str = "MASTER") -> str:
-        return setting.value if (setting := self.setting(knob, daemon)) else ""
+        """Return the knob's expanded value for the daemon, which is empty if it is not set."""
+        setting = self.setting(knob, daemon)
+        return setting.value if setting else ""
 
     def matching(self, pattern: str) -> list[Setting]:
+        """List the site's own settings whose whole knob matches the regular expression."""
         return [setting for setting in self.settings if re.fullmatch(pattern, setting.knob)]
 
     def place(self, setting: Setting | None) -> Place | None:
-        """A statement's first line. HTCondor names its last, or the one before if no newline ends it."""
+        """Return the first line of the statement that made the setting, if it is in the site's files."""
         if not setting or setting.file not in self.files:
             return None
         source = self.files[setting.file].source
+        # HTCondor names a statement's last line, or the one before if no newline ends it.
         starts = [
             p.line for p in self.definitions(setting.name) if p.file == source and p.line <= setting.line + 1
         ]
         return Place(source, starts[-1] if starts and not setting.template else setting.line)
 
     def definitions(self, name: str) -> list[Place]:
-        """Every line that sets the knob, overridden or not."""
+        """List every line that sets the knob, overridden or not."""
         return [place for place, _ in self.search(rf"(?i)^\s*{re.escape(name)}\s*(=|@=|:)")]
 
     def search(self, pattern: str) -> Iterator[tuple[Place, re.Match[str]]]:
-        """In the files that HTCondor reads, but not in comments."""
+        """Yield each line that matches in the files that HTCondor reads, leaving out comments."""
         included = (setting.file for setting in self.settings)
         rejected = (error["file"] for error in self.survey["errors"])
         for path in dict.fromkeys([*self.survey.get("sources", ()), *included, *rejected]):
-            for number, line in enumerate(self.files[path].lines if path in self.files else (), start=1):
-                if (match := re.search(pattern, line)) and not line.lstrip().startswith("#"):
+            if path not in self.files:
+                continue
+            for number, line in enumerate(self.files[path].lines, start=1):
+                match = re.search(pattern, line)
+                if match and not line.lstrip().startswith("#"):
                     yield Place(self.files[path].source, number), match

@@ -17,34 +17,38 @@ _SYSTEM = re.compile(
 
 
 def own_disks(config: NodeConfig) -> list[str]:
-    """Where the config keeps what can grow, so that a fault can fill it."""
+    """List the folders in which the config keeps what can grow, so that a fault can fill them."""
     paths = [config.value("LOG"), config.value("SPOOL", "SCHEDD"), *execute_folders(config)]
     return _usable(paths)
 
 
 def execute_folders(config: NodeConfig) -> list[str]:
+    """List the folders that hold jobs' sandboxes."""
     return [*(s.value for s in config.matching(r"SLOT\d+_EXECUTE")), config.value("EXECUTE", "STARTD")]
 
 
 def condor_folders(config: NodeConfig) -> list[str]:
-    """Those that the condor account must own, besides what every node gets."""
+    """List the folders that the condor account must own, besides those that every node gets."""
     paths = [setting.value for setting in config.matching(f"LOG|SPOOL|EXECUTE|LOCK|RUN|{_FOLDERS}")]
     return _usable([*paths, *(posixpath.dirname(setting.value) for setting in config.matching(_FILES))])
 
 
 def root_folders(config: NodeConfig) -> list[str]:
+    """List the credential folders, which root must own."""
     return _usable(
         [setting.value for setting in config.matching(r"SEC_CREDENTIAL_DIRECTORY\w*|CRED_STORE_DIR")]
     )
 
 
 def slot_users(config: NodeConfig) -> list[str]:
+    """List the accounts that slots run jobs as, and that the image lacks."""
     named = (s.value for s in config.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"))
     usable = (name for name in named if re.fullmatch(r"\w[\w.-]*", name))
     return sorted(set(usable) - set(config.survey["accounts"]))
 
 
 def condor_ids(config: NodeConfig) -> tuple[str, ...]:
+    """Return the user and group ID in CONDOR_IDS, or nothing if it is unset, malformed or root's."""
     ids = re.fullmatch(r"([1-9]\d*)\.(\d+)", config.value("CONDOR_IDS"))
     return ids.groups() if ids else ()
 

@@ -8,12 +8,12 @@ from harness.soak.plan import Plan, Step
 
 
 def pytest_file(plan: Plan, invariant: str, arguments: Mapping[str, object], pool_file: Path | None) -> str:
-    """`arguments` are Pool's, over those of the pool file."""
+    """Return the source of a test that runs the plan. `arguments` are Pool's, and override the pool file."""
     keywords = [f"{name}={_literal(value)}" for name, value in arguments.items()]
     name = f"test_pool_has_no_{invariant.removeprefix('no-').replace('-', '_')}_violation"
     body = ["workload = Workload(pool)", *_statements(plan), "workload.finish()"]
     faults = sorted({step.fault for step in plan.steps})
-    imports = [f"from fault_injectors import {', '.join(faults)}"] * bool(faults)
+    imports = [f"from fault_injectors import {', '.join(faults)}"] if faults else []
     if pool_file:
         opening = f"with Pool.from_file({', '.join([_literal(str(pool_file)), *keywords])}) as pool:"
         head = [*imports, "from harness import Pool, Workload", "", "", f"def {name}():"]
@@ -29,10 +29,12 @@ def _statements(plan: Plan) -> list[str]:
     lines = []
     for wait, kind, number, step in plan.actions():
         variable = f"fault_{number + 1}" if len(plan.steps) > 1 else "fault"
-        lines += [f"workload.run({wait})"] * bool(wait)
-        lines.append(
-            f"{variable} = workload.inject({_call(step)})" if kind == "inject" else f"{variable}.heal()"
-        )
+        if wait:
+            lines.append(f"workload.run({wait})")
+        if kind == "inject":
+            lines.append(f"{variable} = workload.inject({_call(step)})")
+        else:
+            lines.append(f"{variable}.heal()")
     return lines or [f"workload.run({plan.seconds})"]
 
 
@@ -43,8 +45,7 @@ def _call(step: Step) -> str:
 
 
 def _literal(value: object) -> str:
-    """In double quotes where JSON's form is also Python's."""
-    is_plain = all(
-        isinstance(v, str) and v.isascii() for v in (value if isinstance(value, list) else [value])
-    )
+    """Write the value as Python, in double quotes where JSON's form is also Python's."""
+    items = value if isinstance(value, list) else [value]
+    is_plain = all(isinstance(item, str) and item.isascii() for item in items)
     return json.dumps(value) if is_plain else repr(value)

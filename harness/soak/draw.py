@@ -16,10 +16,12 @@ PAIR_CHANCE = 0.4
 
 @dataclass(frozen=True)
 class Targets:
+    """The targets are the hosts and the user that a plan's faults may hit."""
+
     manager: str
     access_point: str
     workers: Sequence[str]
-    """Execute nodes that have no other role."""
+    """These are the execute nodes that have no other role."""
     user: str
     has_tokens: bool = True
     controller: str = ""
@@ -27,62 +29,69 @@ class Targets:
 
     @classmethod
     def of(cls, pool: Pool) -> Self:
-        spec, manager, access_point = pool.spec, pool["cm"].name, pool["ap"].name
+        """Find the targets in a pool."""
+        spec, manager, access_point = pool.spec, pool.managers[0].name, pool.access_points[0].name
         workers = [node.name for node in pool.execute_nodes if node.name not in (manager, access_point)]
-        # A site may trust its hosts without a token.
         return cls(
             manager,
             access_point,
             workers,
             spec.submitter,
-            not spec.node,
-            "dc1" * bool(spec.domain),
-            "fs" * bool(spec.file_server),
+            has_tokens=not spec.node,  # A site may trust its hosts without a token.
+            controller="dc1" if spec.domain else "",
+            file_server="fs" if spec.file_server else "",
         )
 
 
-class Card(NamedTuple):
-    lane: Literal["link", "host", "alone"]
+class FaultChoice(NamedTuple):
+    """A choice is one kind of fault, whose `draw` picks the node, the arguments and the duration."""
+
+    scope: Literal["link", "host", "alone"]
     """Only faults of the link and of another host overlap. Others would spoil each other's probes."""
     draw: Callable[[], Step]
 
 
 def draw_plan(seed: int, targets: Targets, pool_seconds: float) -> Plan:
-    """Cards are dealt from a shuffled deck, so every kind of fault comes once before any comes again."""
+    """Draw faults for that much pool time, so that every kind comes once before any comes again."""
     random = Random(seed)
-    hand, steps, now = _dealt(random, _deck(random, targets)), list[Step](), WARM_UP
-    card, step = next(hand)
+    upcoming = _shuffled_rounds(random, _fault_choices(random, targets))
+    steps: list[Step] = []
+    now = WARM_UP
+    scope, step = next(upcoming)
     while now < pool_seconds:
-        episode = [step.model_copy(update={"at": now})]
-        (first_card, first), (card, step) = (card, step), next(hand)
-        fits = {first_card.lane, card.lane} == {"link", "host"} and first.node != step.node
-        if fits and random.random() < PAIR_CHANCE:
+        first_scope, first = scope, step
+        episode = [first.model_copy(update={"at": now})]
+        scope, step = next(upcoming)
+        may_overlap = {first_scope, scope} == {"link", "host"} and first.node != step.node
+        if may_overlap and random.random() < PAIR_CHANCE:
             episode.append(step.model_copy(update={"at": now + random.randint(0, first.lasts + 10)}))
-            card, step = next(hand)
+            scope, step = next(upcoming)
         steps += episode
         now = max(member.at + member.lasts for member in episode) + CALM
     return Plan(steps=tuple(steps))
 
 
-def _dealt(random: Random, deck: list[Card]) -> Iterator[tuple[Card, Step]]:
+def _shuffled_rounds(random: Random, choices: list[FaultChoice]) -> Iterator[tuple[str, Step]]:
+    """Yield each choice's scope and a step drawn from it, without end and in a new order every round."""
     while True:
-        for card in random.sample(deck, len(deck)):
-            yield card, card.draw()
+        for choice in random.sample(choices, len(choices)):
+            yield choice.scope, choice.draw()
 
 
-def _deck(random: Random, targets: Targets) -> list[Card]:
+def _fault_choices(random: Random, targets: Targets) -> list[FaultChoice]:
     """BrokenExec is left out: its jobs fail by design, which `check` has a drill for."""
     pick, manager, access_point = random.choice, targets.manager, targets.access_point
     daemons = {"schedd": [access_point], "collector": [manager], "negotiator": [manager]}
-    daemons |= {"startd": list(targets.workers)} if targets.workers else {}
+    if targets.workers:
+        daemons["startd"] = list(targets.workers)
 
     def lasting(fault: str, node: str, *arguments: Value, peer: str | None = None, **options: Value) -> Step:
         return Step(
             lasts=pick(DURATIONS), fault=fault, node=node, peer=peer, arguments=arguments, options=options
         )
 
-    def killed(node: str, *choices: str) -> Step:
-        return Step(fault="KilledDaemon", node=node, arguments=tuple(pick(choices).split()))
+    def killed(node: str, *alternatives: str) -> Step:
+        return Step(fault="KilledDaemon", node=node, arguments=tuple(pick(alternatives).split()))
 
     def dropped(node: str, peer: str) -> Step:
         return Step(fault="DroppedSockets", node=node, peer=peer)
@@ -96,38 +105,38 @@ def _deck(random: Random, targets: Targets) -> list[Card]:
     def host() -> str:
         return pick([manager, access_point, worker()])
 
-    deck = [
-        Card("host", lambda: killed(access_point, "schedd", "shadow", "schedd shadow")),
-        Card("host", lambda: killed(manager, "collector", "negotiator")),
-        Card("host", lambda: frozen(pick(list(daemons)))),
+    def one_way_partition() -> Step:
+        return lasting("Partition", worker(), peer=access_point, direction=pick(["in", "out"]))
+
+    def controller_outage() -> Step:
+        return lasting("DomainControllerOutage", targets.controller, pick(["down", "silent"]))
+
+    choices = [
+        FaultChoice("host", lambda: killed(access_point, "schedd", "shadow", "schedd shadow")),
+        FaultChoice("host", lambda: killed(manager, "collector", "negotiator")),
+        FaultChoice("host", lambda: frozen(pick(list(daemons)))),
     ]
     if targets.workers:
-        deck += [
-            Card("host", lambda: killed(worker(), "startd", "starter")),
-            Card("host", lambda: lasting("MissingPasswdEntry", worker(), targets.user)),
-            Card("host", lambda: lasting(pick(["UnwritableDirectory", "FullDisk"]), worker())),
-            Card("host", lambda: lasting("ClockSkew", worker(), pick([-900, 900]))),
-            Card("link", lambda: dropped(access_point, worker())),
-            Card("link", lambda: dropped(manager, worker())),
-            Card("link", lambda: lasting("Partition", host())),
-            Card(
-                "link",
-                lambda: lasting("Partition", worker(), peer=access_point, direction=pick(["in", "out"])),
-            ),
-            Card("link", lambda: lasting("PacketLoss", host(), pick([5, 20, 50]))),
-            Card("link", lambda: lasting("Throttle", host(), pick(["64kbit", "1mbit"]))),
-            Card("link", lambda: lasting("DnsOutage", host())),
-            Card("link", lambda: lasting("HostCrash", host())),
+        choices += [
+            FaultChoice("host", lambda: killed(worker(), "startd", "starter")),
+            FaultChoice("host", lambda: lasting("MissingPasswdEntry", worker(), targets.user)),
+            FaultChoice("host", lambda: lasting(pick(["UnwritableDirectory", "FullDisk"]), worker())),
+            FaultChoice("host", lambda: lasting("ClockSkew", worker(), pick([-900, 900]))),
+            FaultChoice("link", lambda: dropped(access_point, worker())),
+            FaultChoice("link", lambda: dropped(manager, worker())),
+            FaultChoice("link", lambda: lasting("Partition", host())),
+            FaultChoice("link", one_way_partition),
+            FaultChoice("link", lambda: lasting("PacketLoss", host(), pick([5, 20, 50]))),
+            FaultChoice("link", lambda: lasting("Throttle", host(), pick(["64kbit", "1mbit"]))),
+            FaultChoice("link", lambda: lasting("DnsOutage", host())),
+            FaultChoice("link", lambda: lasting("HostCrash", host())),
         ]
     if targets.workers and targets.has_tokens:
-        deck.append(Card("alone", lambda: lasting(pick(["RevokedToken", "ExpiredToken"]), worker())))
-    if targets.controller:
-        deck.append(
-            Card(
-                "alone",
-                lambda: lasting("DomainControllerOutage", targets.controller, pick(["down", "silent"])),
-            )
+        choices.append(
+            FaultChoice("alone", lambda: lasting(pick(["RevokedToken", "ExpiredToken"]), worker()))
         )
+    if targets.controller:
+        choices.append(FaultChoice("alone", controller_outage))
     if targets.file_server:
-        deck.append(Card("alone", lambda: lasting("ShareOutage", targets.file_server)))
-    return deck
+        choices.append(FaultChoice("alone", lambda: lasting("ShareOutage", targets.file_server)))
+    return choices

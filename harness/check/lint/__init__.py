@@ -1,5 +1,6 @@
 """Stage 1: what is wrong with a config before any daemon starts. Pure functions of the survey."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.check.findings import Finding, merged
@@ -20,21 +21,23 @@ VALUE_RULES = (
 
 
 def lint(site: Site) -> list[Finding]:
+    """Apply every rule to every kind of node, and return each mistake once."""
     findings = []
     for kind, config in site.configs.items():
-        for rule in FILE_RULES + VALUE_RULES if config.is_readable else FILE_RULES:
+        rules = (*FILE_RULES, *VALUE_RULES) if config.is_readable else FILE_RULES
+        for rule in rules:
             findings += [replace(finding, nodes=(kind,)) for finding in rule(config)]
     if all(config.is_readable for config in site.configs.values()):
         findings += [*pool.missing_roles(site), *pool.unknown_collectors(site)]
-    # A left-over also breaks the syntax or the expression around it. It is the cause, so it stands alone.
-    leftovers = {f.place: f for f in findings if f.rule == "template-leftover"}
-    return merged(
-        replace(
-            leftovers[f.place],
-            nodes=f.nodes,
-            blocking=any(g.blocking for g in findings if g.place == f.place),
-        )
-        if f.place in leftovers
-        else f
-        for f in findings
-    )
+    return merged(_blame_leftovers(findings))
+
+
+def _blame_leftovers(findings: list[Finding]) -> Iterator[Finding]:
+    """Report a template's left-over in place of the syntax or the expression that it breaks."""
+    leftovers = {finding.place: finding for finding in findings if finding.rule == "template-leftover"}
+    blocked = {finding.place for finding in findings if finding.blocking}
+    for finding in findings:
+        if finding.place in leftovers:
+            yield replace(leftovers[finding.place], nodes=finding.nodes, blocking=finding.place in blocked)
+        else:
+            yield finding

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from harness.check.findings import Finding
-from harness.sites.config import NodeConfig, Place, words
+from harness.check.findings import Finding, Severity
+from harness.sites.config import NodeConfig, Place, Setting, words
 
 # Each knob, the first of the packaged series that ignores it, and what to do instead.
 _KNOBS = {
@@ -27,50 +27,48 @@ def _series(config: NodeConfig) -> int:
     return int(config.version.partition(".")[0])
 
 
+def _finding(
+    config: NodeConfig, setting: Setting, problem: str, remedy: str, is_error: bool = False
+) -> Finding:
+    severity: Severity = "error" if is_error else "warning"
+    return Finding(
+        "obsolete", setting.name, f"{setting.name} {problem}", remedy, config.place(setting), severity
+    )
+
+
 def knobs(config: NodeConfig) -> Iterator[Finding]:
+    """Find knobs and authentication methods that this version ignores."""
     # A site may go on using the name as a macro of its own.
     macros = {name.upper() for s in config.settings for name in re.findall(r"\$\((\w+)", s.raw)}
     for pattern, (series, remedy) in _KNOBS.items():
-        for setting in config.matching(pattern) if _series(config) >= series else ():
+        if _series(config) < series:
+            continue
+        for setting in config.matching(pattern):
             if not setting.template and setting.knob not in macros:
-                message = f"{setting.name} is obsolete."
                 # Whoever it was meant to keep out now gets in.
                 opens_up = setting.knob.startswith("HOSTDENY")
-                place = config.place(setting)
-                yield Finding(
-                    "obsolete", setting.name, message, remedy, place, "error" if opens_up else "warning"
-                )
+                yield _finding(config, setting, "is obsolete.", remedy, is_error=opens_up)
     for setting in config.matching(r"SEC_\w+_AUTHENTICATION_METHODS"):
         if "GSI" in words(setting.raw.upper()):
-            message = f"{setting.name} lists GSI, which HTCondor no longer has."
-            yield Finding(
-                "obsolete", setting.name, message, "Take it off the list.", config.place(setting), "warning"
+            yield _finding(
+                config, setting, "lists GSI, which HTCondor no longer has.", "Take it off the list."
             )
 
 
 def syntax(config: NodeConfig) -> Iterator[Finding]:
-    listed = {
-        f"JOB_TRANSFORM_{name.upper()}" for name in words(config.value("JOB_TRANSFORM_NAMES", "SCHEDD"))
-    }
+    """Find transforms in ClassAd format, and lines that HTCondor itself warns about."""
+    names = words(config.value("JOB_TRANSFORM_NAMES", "SCHEDD"))
+    listed = {f"JOB_TRANSFORM_{name.upper()}" for name in names}
     for setting in config.settings:
         if setting.knob in listed and setting.value.startswith("["):
             ignored = _series(config) >= _NO_CLASSAD_TRANSFORMS
-            fate = "this version ignores" if ignored else f"HTCondor {_NO_CLASSAD_TRANSFORMS} ignores"
-            message = f"{setting.name} is in ClassAd format, which {fate}."
+            version = "this version" if ignored else f"HTCondor {_NO_CLASSAD_TRANSFORMS}"
+            problem = f"is in ClassAd format, which {version} ignores."
             remedy = "Rewrite it with SET, COPY and REQUIREMENTS statements."
-            yield Finding(
-                "obsolete",
-                setting.name,
-                message,
-                remedy,
-                config.place(setting),
-                "error" if ignored else "warning",
-            )
+            yield _finding(config, setting, problem, remedy, is_error=ignored)
     for warning in config.survey["warnings"]:
         found = re.search(r'"(.*)", Line (\d+): (.*)', warning)
-        if found and (file := config.files.get(found[1])):
+        if found and found[1] in config.files:
+            source, message = config.files[found[1]].source, f"HTCondor warns: {found[3]}"
             remedy = "Write KNOB = value." if "':'" in found[3] else "Do as it says."
-            place = Place(file.source, int(found[2]))
-            yield Finding(
-                "obsolete", file.source.name, f"HTCondor warns: {found[3]}", remedy, place, "warning"
-            )
+            yield Finding("obsolete", source.name, message, remedy, Place(source, int(found[2])), "warning")

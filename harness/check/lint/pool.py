@@ -17,6 +17,7 @@ _ROLE_OF = {
 
 
 def missing_roles(site: Site) -> Iterator[Finding]:
+    """Find the daemons that a pool needs and no node runs."""
     for daemon, role in _ROLE_OF.items():
         if not site.hosts_running(daemon):
             remedy = f"Add the node that has it to pool.toml, or `use ROLE: {role}` to a node's config."
@@ -26,14 +27,17 @@ def missing_roles(site: Site) -> Iterator[Finding]:
 
 
 def unknown_collectors(site: Site) -> Iterator[Finding]:
+    """Find nodes that look for their collector on a host that runs none."""
     managers = site.hosts_running("COLLECTOR")
+    if not managers:
+        return
     names = {name.lower() for host in managers for name in site.spec.hosts[host].hostnames}
     names |= {str(address) for host, address in site.addressing.addresses.items() if host in managers}
-    for kind, config in site.configs.items() if managers else ():
+    for kind, config in site.configs.items():
         own = {"localhost", "127.0.0.1", config.value("IP_ADDRESS")} if "manager" in config.roles else set()
         named = collector_hosts(config)
-        strangers = [host for host in named if host.lower() not in names | own]
-        if strangers or not named:
+        unknown = [host for host in named if host.lower() not in names | own]
+        if unknown or not named:
             blamed = [
                 s for s in config.matching("COLLECTOR_HOST|CONDOR_HOST") if "$(CONDOR_HOST)" not in s.raw
             ]
@@ -41,17 +45,18 @@ def unknown_collectors(site: Site) -> Iterator[Finding]:
             yield Finding(
                 "unknown-collector",
                 kind,
-                f"The node looks for its collector on {', '.join(strangers) or 'no host'}, and the "
+                f"The node looks for its collector on {', '.join(unknown) or 'no host'}, and the "
                 f"collector runs on {actual}.",
                 "Correct CONDOR_HOST, or add that to the manager's `aliases` or `address` in pool.toml.",
-                config.place(next(iter(blamed), None)),
-                "error" if strangers == named else "warning",
-                blocking=strangers == named,
+                config.place(blamed[0]) if blamed else None,
+                "error" if unknown == named else "warning",
+                blocking=unknown == named,
                 nodes=(kind,),
             )
 
 
 def no_authorization(config: NodeConfig) -> Iterator[Finding]:
+    """Warn if the config authorizes nobody to write to the node's daemons."""
     defined = (name for name, setting in config.survey["views"]["MASTER"].items() if setting["value"])
     if not any(re.search(r"\bALLOW_(WRITE|DAEMON|ADVERTISE)", name) for name in defined):
         yield Finding(

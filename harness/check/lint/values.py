@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from harness.check.findings import Finding
+from harness.check.findings import Finding, Severity
 from harness.sites.config import NodeConfig, Setting, words
 
 # HTCondor does not mark which knobs are ClassAd expressions.
@@ -51,34 +51,46 @@ def _expressions(config: NodeConfig) -> list[Setting]:
 
 
 def _is_number_or_truth(setting: Setting) -> bool:
-    """HTCondor reads those as expressions too."""
+    """Tell whether the knob takes a number or a boolean, which HTCondor reads as an expression too."""
     return bool(re.fullmatch(r"(?i)\d+|true|false", setting.default)) and not _SIZES.fullmatch(setting.knob)
 
 
 def bad_expressions(config: NodeConfig) -> Iterator[Finding]:
+    """Find knobs that must hold a ClassAd expression and do not."""
     for setting in _expressions(config):
-        has_unit = _SIZES.fullmatch(setting.knob) and re.fullmatch(r"[\d.]+ *[A-Za-z]{1,3}", setting.value)
-        # A macro that only one daemon has leaves a gap in what the others read.
-        is_partial = any(not config.setting(macro) for macro in _macros(setting)) and any(
-            other.parses for other in config.settings if other.name == setting.name
-        )
-        if setting.value and not (
-            setting.parses or has_unit or is_partial or any(_undefined(config, setting))
+        if (
+            not setting.value
+            or setting.parses
+            or _has_unit(setting)
+            or _parses_for_another_daemon(config, setting)
         ):
-            place = config.place(setting)
-            others = ", ".join(str(other) for other in config.definitions(setting.name) if other != place)
-            message = f"{setting.name} is not a ClassAd expression, so it is ignored or stops its daemon."
-            message += (
-                f"\n  {' '.join(setting.value.split())[:400]}"
-                + f"\nIt is also set at {others}." * bool(others)
-            )
-            yield Finding("bad-expression", setting.name, message, _likely_slip(setting.value), place)
+            continue
+        if any(_undefined(config, setting)):  # empty_macros reports the cause.
+            continue
+        place = config.place(setting)
+        message = f"{setting.name} is not a ClassAd expression, so it is ignored or stops its daemon."
+        message += f"\n  {' '.join(setting.value.split())[:400]}"
+        others = [str(other) for other in config.definitions(setting.name) if other != place]
+        if others:
+            message += f"\nIt is also set at {', '.join(others)}."
+        yield Finding("bad-expression", setting.name, message, _likely_slip(setting.value), place)
+
+
+def _has_unit(setting: Setting) -> bool:
+    return bool(_SIZES.fullmatch(setting.knob) and re.fullmatch(r"[\d.]+ *[A-Za-z]{1,3}", setting.value))
+
+
+def _parses_for_another_daemon(config: NodeConfig, setting: Setting) -> bool:
+    """A macro that only one daemon has leaves a gap in what the others read."""
+    has_gap = any(not config.setting(macro) for macro in _macros(setting))
+    return has_gap and any(other.parses for other in config.settings if other.name == setting.name)
 
 
 def _likely_slip(expression: str) -> str:
     bare = re.sub(r'"(\\.|[^"\\])*"', "", expression)
     if surplus := bare.count("(") - bare.count(")"):
-        return f"Balance the parentheses: {abs(surplus)} '{')' if surplus > 0 else '('}' too few."
+        missing = ")" if surplus > 0 else "("
+        return f"Balance the parentheses: {abs(surplus)} '{missing}' too few."
     if "#" in bare:
         return "Move the comment to a line of its own. After a value, it is part of the value."
     if re.search('["“”]', bare):
@@ -89,20 +101,20 @@ def _likely_slip(expression: str) -> str:
 
 
 def empty_macros(config: NodeConfig) -> Iterator[Finding]:
+    """Find macros that are used and never defined. In an expression, that is an error."""
     in_expressions = {pair for setting in _expressions(config) for pair in _undefined(config, setting)}
     for setting in config.settings:
-        for macro in () if setting.template or _SCRIPTS.fullmatch(setting.knob) else _macros(setting):
-            if not config.defines(macro):
-                close = difflib.get_close_matches(macro, config.survey["views"]["MASTER"], n=1, cutoff=0.8)
-                yield Finding(
-                    "empty-macro",
-                    macro,
-                    f"$({macro}) is not defined, so it expands to nothing in {setting.name}.",
-                    (f"Did you mean $({close[0]})? " if close else "")
-                    + f"Define it, or write $({macro}:) if it is optional.",
-                    config.place(setting),
-                    "error" if (setting.name, macro) in in_expressions else "warning",
-                )
+        if setting.template or _SCRIPTS.fullmatch(setting.knob):
+            continue
+        for macro in _macros(setting):
+            if config.defines(macro):
+                continue
+            message = f"$({macro}) is not defined, so it expands to nothing in {setting.name}."
+            remedy = f"Define it, or write $({macro}:) if it is optional."
+            if close := difflib.get_close_matches(macro, config.survey["views"]["MASTER"], n=1, cutoff=0.8):
+                remedy = f"Did you mean $({close[0]})? {remedy}"
+            severity: Severity = "error" if (setting.name, macro) in in_expressions else "warning"
+            yield Finding("empty-macro", macro, message, remedy, config.place(setting), severity)
 
 
 def _macros(setting: Setting) -> list[str]:
@@ -111,7 +123,7 @@ def _macros(setting: Setting) -> list[str]:
 
 
 def _undefined(config: NodeConfig, setting: Setting) -> Iterator[tuple[str, str]]:
-    """(knob, macro) for each undefined macro that the setting comes to, through any others."""
+    """Yield (knob, macro) for each undefined macro that the setting uses, directly or through others."""
     for macro in _macros(setting):
         if used := config.setting(macro):
             yield from _undefined(config, used)
@@ -120,39 +132,38 @@ def _undefined(config: NodeConfig, setting: Setting) -> Iterator[tuple[str, str]
 
 
 def undefined_entries(config: NodeConfig) -> Iterator[Finding]:
+    """Find entries of lists such as DAEMON_LIST whose own knob is not defined."""
     for knob, pattern in _LISTS.items():
         for setting in config.matching(knob):
             for entry in words(setting.value):
                 wanted = pattern.format(entry)
                 if not any(config.value(wanted, daemon) for daemon in config.survey["views"]):
-                    place = next(
-                        (p for p, _ in config.search(rf"(?i)^\s*{knob}\b.*\b{re.escape(entry)}\b")), None
-                    )
+                    listings = config.search(rf"(?i)^\s*{knob}\b.*\b{re.escape(entry)}\b")
+                    place = next((place for place, _ in listings), config.place(setting))
                     message = f"{setting.name} lists {entry}, but {wanted} is not defined."
                     remedy = "Define it, or take it off the list."
-                    yield Finding("undefined-entry", wanted, message, remedy, place or config.place(setting))
+                    yield Finding("undefined-entry", wanted, message, remedy, place)
 
 
 def misspelt_knobs(config: NodeConfig) -> Iterator[Finding]:
+    """Find unused names that are one letter away from a knob of HTCondor's."""
     known = config.survey["known"]
     mentioned = {word for s in config.settings for word in re.findall(r"\w+", s.raw.upper())}
     for setting in config.settings:
-        if not setting.template and setting.knob not in (*known, *mentioned):
+        if setting.template or setting.knob in known or setting.knob in mentioned:
+            continue
+        for name in known:
             # One letter is a slip. A whole word more or less is often another knob.
-            for name in (name for name in known if _one_slip_apart(setting.knob, name)):
+            if _one_slip_apart(setting.knob, name):
                 message = f"HTCondor has no knob {setting.knob}, and nothing here refers to it."
-                place = config.place(setting)
-                yield Finding(
-                    "unknown-knob", setting.knob, message, f"Did you mean {name}?", place, "warning"
-                )
+                remedy = f"Did you mean {name}?"
+                yield Finding("unknown-knob", setting.knob, message, remedy, config.place(setting), "warning")
 
 
 def _one_slip_apart(one: str, other: str) -> bool:
-    if abs(len(one) - len(other)) > 1 or len(one) < 8 or re.sub(r"\d", "", one) == re.sub(r"\d", "", other):
+    if abs(len(one) - len(other)) > 1 or len(one) < 8 or one[:2] != other[:2]:
         return False
-    shared = (
-        sum(block.size for block in difflib.SequenceMatcher(None, one, other).get_matching_blocks())
-        if one[:2] == other[:2]
-        else 0
-    )
+    if re.sub(r"\d", "", one) == re.sub(r"\d", "", other):
+        return False
+    shared = sum(block.size for block in difflib.SequenceMatcher(None, one, other).get_matching_blocks())
     return shared >= max(len(one), len(other)) - 1
