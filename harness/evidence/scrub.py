@@ -16,7 +16,38 @@ FRAGMENT = 12
 # HTCondor stores a password XORed with these bytes.
 _SCRAMBLE = b"\xde\xad\xbe\xef"
 
-_NAME = r"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE|TRANS|TRANSFER)_?KEY)"
+# A whole name of a knob, attribute, variable or option.
+_NAME = (
+    r"(?<![\w.-])[\w.-]*(?:PASS(?:WORD|WD|PHRASE)|SECRET|TOKEN|[_-](?:PASS|PWD)"
+    r"|(?:API|ACCESS|SECRET|PRIVATE|TRANS|TRANSFER|(?<!ISSUER)[_-])KEY)"
+)
+_QUOTED = r""" "(?:\\.|[^"\\\n])*+" | '(?:\\.|[^'\\\n])*+' """
+_REST_OF_LINE = r"(?:.*\\\r?\n)*+.*"  # With the lines that a backslash joins to it.
+# Each form of a named secret: what leads up to its value, and the value. The first that fits counts.
+# Where the value's end is in doubt, it takes the rest of the line.
+_NAMED_FORMS = [
+    # Blocks of lines, in HTCondor's config and in TOML.
+    (rf"{_NAME} [ \t]* @=(?P<tag>\w+)", r"(?s:.*?) (?= (?:\n|\\n|(?<![ \t])[ \t]) [ \t]* @(?P=tag)\b | \Z)"),
+    (rf"""{_NAME} [ \t]*=[ \t]* (?P<quotes>"{{3}}|'{{3}})""", r"(?s:.*?) (?= (?P=quotes) | \Z)"),
+    # At the start of a line, or inside single quotes, a space does not end the value.
+    (rf"(?:^[ \t]*|') {_NAME} = (?!\"{{3}}|'{{3}})", _REST_OF_LINE),
+    (rf"{_NAME} =", r"""[^\s"'\\]++ (?=[ ][\w.]+=)"""),  # One variable of several.
+    (rf"""{_NAME} (?:\\?["']\]?)? (?![ ]=[=?!]=?[ ]) [ \t]*=[ \t]*""", _REST_OF_LINE),
+    # JSON and Python's dicts.
+    (rf"""{_NAME} ["'] [ \t]*:[ \t]*""", rf"(?:{_QUOTED}) (?=[,}}])"),
+    (rf"""{_NAME} \\?["'] [ \t]*:\s*""", _REST_OF_LINE),
+    # YAML, job_queue.log and command lines.
+    (rf"^[ \t]* {_NAME} :[ ]", _REST_OF_LINE),
+    (rf"""(?:^103[ ]\S+[ ]|(?=--)) {_NAME} [ ] | {_NAME} [ ](?=\\?["'])""", _REST_OF_LINE),
+]
+_PASSED_OVER = [
+    r"(?:^(?!.*(?:pass|secret|token|pwd|key)).*\n)++",  # Most lines, for speed.
+    r"^[ >]{4,} (?-i: [a-z_]+[ ]=[ ] (?=[a-z_]+ (?:\[.{1,40}?\])? \.[a-z_.]+\() )",  # A call in a traceback.
+]
+_NAMED = re.compile(
+    "|".join([*_PASSED_OVER, *(f"(?:{lead})({value})" for lead, value in _NAMED_FORMS)]),
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]+:)[^\s/@]+(?=@)")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:.{0,16000}?-----END [A-Z ]*KEY-----|[\w+/=\s\\]*)", re.DOTALL
@@ -29,21 +60,11 @@ _SHAPES = [
     # Session keys, the harness's own keys and passwords, and file transfer keys.
     (re.compile(r"(?<![0-9a-fA-F])(?!0{8})[0-9a-fA-F]{32,}|(?<=#)[0-9a-f]{16,}"), HIDDEN),
     (_URL_PASSWORD, rf"\1{HIDDEN}"),
-    (
-        re.compile(rf"""({_NAME}(?:["']: | ?=? ?)\\?(["']))(?<=[ =\\]["'])(?:(?!\2).)+(?=\2)""", re.I),
-        rf"\1{HIDDEN}",
-    ),
-    (re.compile(rf"""({_NAME}=)[^\s"'\\=][^\s"']*""", re.I), rf"\1{HIDDEN}"),
-    # A knob, unless it is a switch or names a file.
-    (
-        re.compile(rf"""((?:^[\w.]*(?i:{_NAME})|{_NAME}) = )(?![/"'$]|(?i:true|false)$).+""", re.M),
-        rf"\1{HIDDEN}",
-    ),
 ]
 
 
 class Scrubber:
-    """Keeps every line break, and changes nothing the second time."""
+    """Hides the secrets in a text. It keeps every line break, and changes nothing the second time."""
 
     def __init__(self, secrets: Iterable[bytes] = ()) -> None:
         known = {form for secret in set(secrets) for form in _forms(secret) if len(form) >= MIN_SECRET}
@@ -53,6 +74,7 @@ class Scrubber:
 
     def __call__(self, text: str) -> str:
         text = _PRIVATE_KEY.sub(lambda key: HIDDEN + "\n" * key[0].count("\n"), text)
+        text = _NAMED.sub(_hide_value, text)
         for shape, replacement in _SHAPES:
             text = shape.sub(replacement, text)
         for secret in self._known:
@@ -76,6 +98,18 @@ class Scrubber:
         return replace(
             result, name=name, version=version, rerun=rerun, message=message, details=details, figures=figures
         )
+
+
+def _hide_value(match: re.Match[str]) -> str:
+    """The quotes around the value stay, and so does a switch."""
+    value = match[match.lastindex] if match.lastindex else ""
+    if value.strip().lower() in ("true", "false"):
+        return match[0]
+    lines = value.split("\n")
+    for number, line in enumerate(lines):
+        if secret := line.strip("\"' \t\r"):
+            lines[number] = line.replace(secret, HIDDEN, 1)
+    return match[0].removesuffix(value) + "\n".join(lines)
 
 
 def _forms(content: bytes) -> Iterator[str]:

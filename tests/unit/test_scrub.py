@@ -38,12 +38,56 @@ def test_what_has_the_shape_of_a_secret_is_hidden(text, scrubbed):
     assert Scrubber()(scrubbed) == scrubbed
 
 
+VALUES = [
+    "/Zq9",
+    "$Zq9",
+    "$(Zq9)",
+    "a Zq9",
+    "a'Zq9",
+    'a"Zq9',
+    "\\Zq9",
+    "=Zq9",
+    "'a' Zq9",
+    '"a" Zq9',
+    "a, Zq9",
+]
+FORMS = [
+    "DB_PASSWORD = %s",
+    "DB_PASSWORD=%s",
+    "    db_password\t=  %s",
+    "E   no use for 'my.api_key = %s'. Is it a typo?",
+    'Environment = "A=1 DB_PASS=%s B=2"',
+    "Environment = \"'DB_PASSWORD=a b=%s'\"",
+    "DB_PASSWORD = a \\\n  %s\nA = 1",
+    "SIGNING_KEY @=end\na@end\n%s\n@end\nA = 1",
+    'secret = """\n%s\n"""\nA = 1',
+    'os.environ["TOKEN"] = "%s"',
+    '{"Token": "a\\", %s", "user": 1}',
+    '{\\"token\\":\\"%s\\"}',
+    "  passphrase: %s",
+    "103 1.0 DbPassword %s",
+    "client --password %s",
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_named_secret_is_hidden_whatever_its_value(form):
+    for text in (form % value for value in VALUES):
+        scrubbed = Scrubber()(text)
+        assert "Zq9" not in scrubbed
+        assert Scrubber()(scrubbed) == scrubbed
+        assert scrubbed.count("\n") == text.count("\n")
+        assert scrubbed.endswith("\nA = 1") == text.endswith("\nA = 1")
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "SEC_PASSWORD_FILE = /etc/condor/passwords.d/POOL",
         "SEC_TOKEN_ISSUER_KEY = POOL",
+        "SEC_TOKEN_DIRECTORY = $(ETC)/tokens.d",
         "USE_TOKEN = true",
+        "cat: /etc/condor/pool_password: No such file or directory",
         'GlobalJobId = "ap.pool.test#2.0#1798948405"',
         'UpdatesHistory = "00000000000000000000000000000000"',
         "    token = pool['cm'].issue_token()",
