@@ -16,6 +16,7 @@ from containers.errors import InvalidInput
 from harness.evidence.folder import new_bundle_folder, store
 from harness.evidence.recording import Entry, Failure, Host, Recording
 from harness.evidence.result import Result
+from harness.spec.tables import parse_data
 
 # Adding a field or a file keeps the format. Changing or dropping one takes a new number.
 FORMAT = 1
@@ -32,6 +33,8 @@ class State:
 
 @dataclass(frozen=True)
 class Bundle:
+    """A test's result with what was recorded of its pool, and what could not be read."""
+
     result: Result
     recording: Recording
     state: State | None = None
@@ -80,25 +83,32 @@ def write_bundle(folder: Path, bundle: Bundle, files: Mapping[str, str]) -> Path
 
 
 def read_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """Return the bundle in this folder, whichever release wrote it."""
     folder = Path(os.path.abspath(path))
     try:
-        fields = json.loads((folder / MANIFEST).read_bytes())
+        fields = _parse((folder / MANIFEST).read_text("utf-8-sig"), folder / MANIFEST)
         _check_format(folder, fields)
         manifest = _MANIFEST.validate_python(fields)
-        lines = (folder / TIMELINE).read_bytes().splitlines()
-        entries = [_ENTRY.validate_python(json.loads(line)) for line in lines]
-    except InvalidInput:
-        raise
+        timeline = folder / TIMELINE
+        with timeline.open(encoding="utf-8-sig") as lines:
+            entries = [_ENTRY.validate_python(_parse(line, timeline)) for line in lines]
     except OSError as error:
         raise InvalidInput(f"{folder} is not a bundle. {error.filename}: {error.strerror}.") from None
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InvalidInput(f"The bundle {folder} is damaged. {place}: {first['msg']}.") from None
-    except ValueError as error:
-        raise InvalidInput(f"The bundle {folder} is damaged: it holds invalid JSON. {error}.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"The bundle {folder} is damaged: it is not UTF-8 text.") from None
     recording = Recording(manifest.nodes, entries, manifest.ended, manifest.failure)
     return Bundle(replace(manifest.result, bundle=folder), recording, manifest.state, manifest.missing)
+
+
+def _parse(text: str, path: Path) -> Any:
+    try:
+        return parse_data(text, "JSON", path)
+    except InvalidInput as error:
+        raise InvalidInput(f"The bundle is damaged: it holds invalid JSON. {error}") from None
 
 
 def _check_format(folder: Path, fields: Any) -> None:

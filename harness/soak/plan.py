@@ -1,7 +1,6 @@
 """A plan of faults, as plain data. docs/soak.md fixes its stored form."""
 
 import inspect
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
@@ -12,7 +11,7 @@ import fault_injectors
 from containers.errors import InvalidInput, unknown
 from fault_injectors import Fault, OneShotFault
 from harness.pool.pool import Pool
-from harness.spec.tables import Table, complaints, read_text
+from harness.spec.tables import Table, complaints, parse_data, read_text
 
 # In pool seconds: until the first jobs run, and between faults, in which the pool shows what it does next.
 WARM_UP = 120
@@ -104,9 +103,8 @@ class Plan(Table):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Return the plan that is stored in this file."""
         try:
-            return cls.model_validate(json.loads(read_text(path, "a plan")))
-        except json.JSONDecodeError as error:
-            raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
+            return cls.model_validate(parse_data(read_text(path, "a plan"), "JSON", path))
         except ValidationError as error:
             raise InvalidInput(f"{path}: {complaints(error)}") from None

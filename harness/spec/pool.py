@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from ipaddress import IPv4Network
@@ -20,9 +19,10 @@ from pydantic import (
 
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
+from containers.images.sources import SUITES
 from harness.invariants import INVARIANTS
 from harness.spec.site import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
-from harness.spec.tables import Table, complaints, read_text
+from harness.spec.tables import NEEDS_QUOTES, Table, complaints, parse_data, read_text
 
 MAX_EXECUTE_NODES = 500
 MAX_CLOCK = 10_000
@@ -138,7 +138,7 @@ class PoolSpec(Table):
     @classmethod
     def _for_all_nodes(cls, value: object) -> object:
         if isinstance(value, float | int):
-            raise ValueError(f'Write it in quotes, as "{value}".')
+            raise ValueError(f'Write it in quotes, as "{value}".' if str(value) in SUITES else NEEDS_QUOTES)
         return {} if value is None else {"all": value} if isinstance(value, str) else value
 
     @field_validator("allow", mode="before")
@@ -223,10 +223,7 @@ def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Pool's arguments from a pool.toml, checked on their own so that an error names the file."""
-    try:
-        arguments = tomllib.loads(read_text(Path(path), "a pool file"))
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
+    arguments: dict[str, Any] = parse_data(read_text(Path(path), "a pool file"), "TOML", Path(path))
     if "node" in arguments and "execute" in arguments:
         raise InvalidInput(
             f"{path} has both [node.NAME] and `execute`. For more hosts of a kind, set `count`."

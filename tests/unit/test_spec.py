@@ -1,6 +1,8 @@
 import pytest
 
 from harness import InvalidInput, Pool
+from harness.evidence.bundle import read_bundle
+from harness.soak.plan import Plan
 
 POOL_FILE = 'execute = 2\nusers = ["zoë"]\n[config]\nexecute = """\nNUM_CPUS = 4\n"""\n'
 
@@ -64,8 +66,10 @@ def test_config_adds_to_the_pool_files(tmp_path):
         (b"user = ['a']", "pool.toml: Unknown argument 'user'. Did you mean 'users'"),
         (POOL_FILE.encode("utf-16"), "not UTF-8"),
         (b"#" * (1 << 21), "too large"),
+        (b"htcondor = 25.10", r"pool.toml: htcondor: Write it in quotes\D*$"),
+        (b"htcondor.execute = 25.10", r"pool.toml: htcondor.execute: Write it in quotes\D*$"),
     ],
-    ids=["missing", "syntax", "typo", "utf-16", "huge"],
+    ids=["missing", "syntax", "typo", "utf-16", "huge", "number", "number for a role"],
 )
 def test_bad_pool_files_name_their_cause(tmp_path, content, complaint):
     if content:
@@ -79,3 +83,29 @@ def test_a_source_in_a_pool_file_is_relative_to_that_file(tmp_path):
     (tmp_path / "build/condor_1_amd64.deb").touch()
     (tmp_path / "pool.toml").write_text('htcondor = { execute = "debs:build" }')
     assert Pool.from_file(tmp_path / "pool.toml").spec.version_of("ep1") == f"debs:{tmp_path}/build"
+
+
+@pytest.mark.parametrize(
+    ("value", "complaint"),
+    [
+        ("[" * 5000 + "]" * 5000, "nested"),
+        ("[" * 100 + "]" * 100, "nested"),
+        ("9" * 5000, "out of range"),
+        ("9" * 400, "out of range"),
+        ("1e999", "out of range"),
+    ],
+    ids=["too deep to parse", "deep", "too long to parse", "long", "infinite"],
+)
+@pytest.mark.parametrize(
+    ("name", "template", "read"),
+    [
+        ("pool.toml", "clock = %s", Pool.from_file),
+        ("plan.json", '{"seconds": %s}', Plan.read),
+        ("bundle.json", '{"format": %s}', lambda path: read_bundle(path.parent)),
+    ],
+    ids=["pool", "plan", "bundle"],
+)
+def test_an_absurd_file_is_bad_input(tmp_path, name, template, read, value, complaint):
+    (tmp_path / name).write_text(template % value)
+    with pytest.raises(InvalidInput, match=f"{name} .*{complaint}"):
+        read(tmp_path / name)
