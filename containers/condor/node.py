@@ -7,6 +7,7 @@ from textwrap import indent
 
 from containers.archive import File
 from containers.concurrency import ticks
+from containers.condor.event_log import event_log_settings
 from containers.errors import HarnessError, InvalidInput, StartFailed
 from containers.network import Network
 from containers.node import Node
@@ -127,11 +128,15 @@ class CondorNode(Node):
     def reconfigure(self, text: str) -> None:
         """Add config after all that is there, and return once the running daemons have read it."""
         name = f"90-reconfigure-{self.reconfigurations:04}"
-        before, event_log = self.daemons, self.param("EVENT_LOG")
+        before = self.daemons
+        event_log = event_log_settings(self) if "SCHEDD" in self.daemons else None
         try:
             self.configure({name: text})
-            if self.param("EVENT_LOG") != event_log:
-                raise InvalidInput("EVENT_LOG cannot change in a running pool: job events are read from it.")
+            if event_log and event_log_settings(self) != event_log:
+                raise InvalidInput(
+                    "EVENT_LOG cannot change in a running pool, nor can its rotation: "
+                    "job events are read from it."
+                )
         except InvalidInput:
             self.remove_config(name)
             self.daemons = before

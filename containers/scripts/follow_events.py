@@ -1,68 +1,127 @@
 #!/usr/bin/python3 -I
-"""Streams job events as JSON lines, read by the JobEventLog of the version under test.
+"""follow_events.py LOG: streams job events as JSON lines, read by the JobEventLog of the version under test.
 
 Each line on stdin is answered with {"synced": true} once all that was logged before it has been sent.
+It ends, with the cause on stderr, as soon as an event may be lost.
 On SIGUSR1 it starts again where it was, with the bindings that an upgrade has installed.
 """
 
 import json
 import os
+import pwd
+import re
 import select
 import signal
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from io import FileIO
+from typing import Any, NoReturn
 
 import htcondor2
 
 POLL_SECONDS = 0.01
+# How often to look for the rest of an event that is being written.
+PATIENCE_POLLS = 500
+
+EVENT_END = b"\n...\n"
+EVENT_START = re.compile(r"\d{3} \([-\d]+\.[-\d]+\.[-\d]+\) \d{4}-\d\d-\d\d[ T]\d\d:")
 
 
 def plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
+def identity(file: str | int) -> tuple[int, int] | None:
+    """Tells files apart, whatever their names. None if there is no such file."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
 class Follower:
-    def __init__(self, path: str, sent: int) -> None:
+    def __init__(self, path: str, files: list[FileIO]) -> None:
         self.path = path
-        self.sent, self.seen = sent, 0
-        self.log: htcondor2.JobEventLog = None
-        self.descriptor = self.size = 0
+        self.writer = pwd.getpwnam("condor").pw_uid
+        self.files = {identity(file.fileno()): file for file in files}
+        """The log comes last. Rotated files stay open, since a daemon may add an event just too late."""
 
     def drain(self) -> None:
-        try:
-            current = os.stat(self.path).st_ino
-        except FileNotFoundError:  # The first event creates it.
-            current = None
-        if self.log:
-            self.read()
-            if current in (None, os.fstat(self.descriptor).st_ino):
-                return
-            os.close(self.descriptor)  # Rotated, and read to its end.
-            self.log.close()
-            self.sent = self.seen = 0
-        if current:
-            self.descriptor, self.size = os.open(self.path, os.O_RDONLY), 0
-            self.log = htcondor2.JobEventLog(self.path)
-            self.read()
+        newest = list(self.files)[-1]
+        present = self.files if identity(self.path) == newest else self.open_all()
+        # Rotation drops the oldest file first. While this one is there, so are all that came after it.
+        if newest not in present:
+            self.give_up("was removed, or rotated too often to be followed")
+        known = present | self.files  # Those that were open already keep their position.
+        for key in self.files | present:
+            for text in self.new_events(known[key]):
+                self.send(text)
+        self.files = {key: known[key] for key in present}
+        self.check_writable(list(self.files.values())[-1])
 
-    def read(self) -> None:
-        status = os.fstat(self.descriptor)
-        if status.st_nlink == 0 or status.st_size < self.size:
-            sys.exit(f"{self.path} was removed or truncated, so events may be lost.")
-        if status.st_size > self.size:
-            self.size = status.st_size
-            for event in self.log.events(stop_after=0):
-                self.seen += 1
-                # The log's header belongs to no job.
-                if self.seen > self.sent and event.get("Cluster", -1) > 0:
-                    print(json.dumps({"ad": dict(event), "text": str(event)}, default=plain))
+    def open_all(self) -> dict[tuple[int, int] | None, FileIO]:
+        """The rotated files and the log, oldest first."""
+        while True:
+            current, found = identity(self.path), {}
+            numbers = range(1, len(os.listdir(os.path.dirname(self.path))) + 2)
+            for suffix in ("", ".old", *(f".{number}" for number in numbers)):
+                with suppress(FileNotFoundError):
+                    file = FileIO(self.path + suffix)
+                    found[identity(file.fileno())] = file
+            if identity(self.path) == current:
+                return dict(reversed(found.items()))
+
+    def new_events(self, file: FileIO) -> Iterator[str]:
+        if os.fstat(file.fileno()).st_size < file.tell():
+            self.give_up("was truncated")
+        unfinished = b""
+        polls = 0
+        while polls < PATIENCE_POLLS:
+            *events, unfinished = (unfinished + file.readall()).split(EVENT_END)
+            for event in events:
+                yield (event + EVENT_END).decode(errors="replace")
+            if not unfinished:
+                return
+            self.check_writable(file)
+            polls = 0 if events else polls + 1
+            time.sleep(POLL_SECONDS)
+        self.give_up(f"ends in an unfinished event, {unfinished[:200]!r}")
+
+    def send(self, text: str) -> None:
+        """HTCondor gets each event alone. Given the log, it would pass over damage without a word."""
+        with open(os.memfd_create("event"), "wb", buffering=0) as copy:
+            copy.write(text.encode())
+            events: list[dict[str, Any]] = []
+            with suppress(Exception), htcondor2.JobEventLog(f"/proc/self/fd/{copy.fileno()}") as log:
+                events = [{"ad": dict(event), "text": str(event)} for event in log.events(stop_after=0)]
+        # An event that was cut short runs into the next one.
+        if len(events) != 1 or len(EVENT_START.findall(text)) != 1:
+            self.give_up(f"holds an event that cannot be read, {text[:200]!r}")
+        if events[0]["ad"].get("Cluster", -1) > 0:  # The log's header belongs to no job.
+            print(json.dumps(events[0], default=plain))
+
+    def check_writable(self, file: FileIO) -> None:
+        if not os.statvfs(file.fileno()).f_bavail:
+            self.give_up("is on a full disk")
+        os.seteuid(self.writer)
+        try:
+            with suppress(FileNotFoundError):  # It is being rotated.
+                os.close(os.open(self.path, os.O_WRONLY | os.O_NONBLOCK))
+        except OSError as error:
+            self.give_up(f"cannot be written ({error.strerror})")
+        finally:
+            os.seteuid(0)
+
+    def give_up(self, cause: str) -> NoReturn:
+        sys.exit(f"{self.path} {cause}, so events may be lost.")
 
 
 def main() -> None:
-    path = htcondor2.param.get("EVENT_LOG") or sys.exit("EVENT_LOG is empty, and events are read from it.")
-    if not os.path.isdir(os.path.dirname(path)):
-        sys.exit(f"EVENT_LOG is {path}, in a folder that does not exist.")
-    follower = Follower(path, sent=int(sys.argv[1]) if sys.argv[1:] else 0)
+    program, path, *inherited = sys.argv
+    follower = Follower(path, [FileIO(int(number)) for number in inherited] or [FileIO(path)])
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
     while True:
         asked = bool(select.select([0], [], [], POLL_SECONDS)[0])
@@ -73,7 +132,10 @@ def main() -> None:
         sys.stdout.write('{"synced": true}\n' * requests.count(b"\n"))
         sys.stdout.flush()
         if signal.sigtimedwait({signal.SIGUSR1}, 0):
-            os.execv(sys.argv[0], [sys.argv[0], str(follower.seen)])
+            descriptors = [file.fileno() for file in follower.files.values()]
+            for descriptor in descriptors:
+                os.set_inheritable(descriptor, True)
+            os.execv(program, [program, path, *map(str, descriptors)])
 
 
 if __name__ == "__main__":

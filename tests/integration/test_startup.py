@@ -18,9 +18,10 @@ from harness import HarnessError, InvalidInput, Pool
         ({"cm": "COLLECTOR = /absent"}, HarnessError, r"(?s)on cm will not start.*/absent"),
         ({"ap": "NETWORK_INTERFACE = absent0"}, HarnessError, r"(?s)on ap .*NETWORK_INTERFACE"),
         ({"cm": "DENY_ADVERTISE_STARTD = *"}, HarnessError, r"(?s)STARTD on ep1.*PERMISSION DENIED"),
-        ({"ap": "EVENT_LOG ="}, HarnessError, "EVENT_LOG is empty"),
+        ({"ap": "EVENT_LOG ="}, InvalidInput, "EVENT_LOG is empty"),
+        ({"ap": "EVENT_LOG = /dev/null"}, InvalidInput, "not a regular file"),
     ],
-    ids=["syntax", "startd", "collector", "master", "refused", "no event log"],
+    ids=["syntax", "startd", "collector", "master", "refused", "no event log", "null event log"],
 )
 def test_a_pool_that_cannot_start_says_why(htcondor_version, config, kind, complaint):
     with pytest.raises(kind, match=complaint), Pool(htcondor=htcondor_version, config=config):
