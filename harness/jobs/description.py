@@ -29,6 +29,7 @@ def with_usual(usual: Mapping[str, object], commands: Mapping[str, object]) -> d
 
 
 def describe(commands: Mapping[str, object], count: int) -> str:
+    """Return a submit description that queues `count` jobs with these commands."""
     given = {_ALIASES.get(name.lower(), name.lower()) for name in commands}
     defaults = {name: value for name, value in DEFAULTS.items() if name not in given}
     lines = [_line(name, value) for name, value in {**defaults, **commands}.items() if value is not None]
@@ -41,8 +42,16 @@ def _line(name: str, value: object) -> str:
     text = _text(name.lower(), value)
     if re.search(r"[\r\n\0]", text):
         raise InvalidInput(f"The value of {name} has a line break, which a submit description cannot hold.")
+    _check_utf8(text, f"The value of {name}")
     # A final backslash would swallow the next line, so an empty macro follows it.
     return f"{name} = {text}" + ("$(CONDOR_CHAOS_NOTHING)" if text.rstrip().endswith("\\") else "")
+
+
+def _check_utf8(text: str, what: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{what} is not UTF-8: {text!r}.") from None
 
 
 def _text(name: str, value: object) -> str:
@@ -63,6 +72,7 @@ def quote_words(words: list[str]) -> str:
 
 def gather(path: Path, folder: Path) -> dict[str, File | None]:
     """All that is in the folder, but for hidden folders. Only HTCondor could tell which files a job needs."""
+    _check_utf8(str(path.relative_to(folder)), "The name of the file to submit")
     try:
         with path.open("rb") as description:
             if description.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

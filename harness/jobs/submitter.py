@@ -10,7 +10,7 @@ from textwrap import indent
 
 from containers.archive import File
 from containers.condor.node import JOBS_FOLDER
-from containers.errors import HarnessError, InvalidInput, unknown
+from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput, unknown
 from containers.node import CommandResult
 from harness.jobs.dag import Dag
 from harness.jobs.description import describe, gather, with_usual
@@ -25,14 +25,40 @@ AnyPath = str | os.PathLike[str]
 
 # Set for each submission and not in the config, since local users have no ticket to send.
 _SEND_STORED_TICKET = "_CONDOR_SEC_CREDENTIAL_PRODUCER=CREDENTIAL_ALREADY_STORED"
-_NO_SCHEDD = re.compile(r"Failed to connect to|Can't find address|AUTHENTICATE:|SECMAN:|CEDAR:")
+# The lowest exit status that comes from the shell and not from the tool.
+_NOT_RUN_OR_KILLED = 125
+
+# What condor_submit says when it fails.
+_REFUSED_BY_SCHEDD = re.compile(
+    r"Failed to commit job submission.*\nERROR: (?!.*not a valid user account)\S"
+    r"|jobs would exceed|User is disabled"
+)
+_NO_CREDENTIAL = re.compile(r"^Failed to process job credential|^ERROR: No credential stored", re.MULTILINE)
+_NO_SCHEDD = re.compile(
+    r"^(ERROR: )?(Failed to connect to|Can't find address|AUTHENTICATE:|SECMAN:|CEDAR:)", re.MULTILINE
+)
+_MAY_NOT_WRITE = re.compile(r"(with flags|Invalid log file).*Permission denied")
+_BROKEN_OFF = re.compile(
+    # The schedd gives a reason for what it refuses, and none if it ends half-way. 110 is ETIMEDOUT.
+    r"Failed to commit job submission|^ERROR: *$|Failed to create (cluster|proc)"
+    r"|for job \S+ \(110\)|not a valid user account"
+    # The job's files are on a disk or share that fails.
+    r"|No space left|quota exceeded|Input/output error|Transport endpoint|Host is down|Stale file handle",
+    re.MULTILINE,
+)
 
 
-class ScheddUnreachable(HarnessError):
+class SubmitFailed(HarnessError):
+    """A submission failed, and neither its description nor the pool's policy is the cause."""
+
+
+class ScheddUnreachable(SubmitFailed):
     """The schedd was down, or would not talk to the user."""
 
 
 class Submitter:
+    """Submits jobs on one access point."""
+
     def __init__(
         self,
         queue: JobQueue,
@@ -50,9 +76,11 @@ class Submitter:
         self._serials = serials
 
     def submit(self, user: str | None = None, **commands: object) -> Job:
+        """Submit one job, described by these submit commands."""
         return self.submit_many(1, user, **commands)[0]
 
     def submit_many(self, count: int, user: str | None = None, **commands: object) -> Jobs:
+        """Submit `count` jobs as one cluster."""
         if not isinstance(count, int) or not 1 <= count <= MAX_JOBS:
             raise InvalidInput(f"The number of jobs must be from 1 to {MAX_JOBS}, and is {count!r}.")
         files = {"job.sub": File(describe(with_usual(self._usual.submit, commands), count).encode())}
@@ -65,12 +93,14 @@ class Submitter:
         return jobs
 
     def submit_file(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Jobs:
+        """Submit a submit file, with a copy of its folder or of `folder`."""
         return self._jobs(self._run(["condor_submit", "-terse"], user, *_with_inputs(path, folder)))
 
     def submit_dag(self, path: AnyPath, user: str | None = None, folder: AnyPath | None = None) -> Dag:
+        """Submit a DAG file, with a copy of its folder or of `folder`."""
         result = self._run(["condor_submit_dag"], user, *_with_inputs(path, folder))
         if not (cluster := re.search(r"submitted to cluster (\d+)", result.stdout)):
-            raise HarnessError(f"condor_submit_dag named no cluster:\n{result.stdout}{result.stderr}")
+            raise SubmitFailed(f"condor_submit_dag named no cluster:\n{result.stdout}{result.stderr}")
         return Dag(f"{cluster[1]}.0", self._queue, self._monitor)
 
     def _user(self, user: str | None) -> str:
@@ -84,26 +114,41 @@ class Submitter:
         user, access_point = self._user(user), self._queue.access_point
         serial = str(next(self._serials))
         folder = {serial: None, **{f"{serial}/{name}": file for name, file in files.items()}}
-        try:
-            access_point.upload(folder, JOBS_FOLDER, user)
-        except InvalidInput:  # The name is the pool's own, so a fault has taken the account away.
-            raise HarnessError(
-                f"{user} cannot submit: their account does not resolve on {access_point}."
-            ) from None
         cwd = f"{JOBS_FOLDER}/{serial}/{description.parent}"
         name = f"./{description.name}" if description.name.startswith("-") else description.name
         settings = ["env", _SEND_STORED_TICKET] if user in self._ticket_holders else []
-        result = access_point.run([*settings, *tool, name], user, check=False, cwd=cwd)
+        try:
+            access_point.upload(folder, JOBS_FOLDER, user)
+            result = access_point.run([*settings, *tool, name], user, check=False, cwd=cwd)
+        except InvalidInput:  # The name is the pool's own, so a fault has taken the account away.
+            cause = f"{user} cannot submit: their account does not resolve on {access_point}."
+            raise SubmitFailed(self._with_faults(cause)) from None
+        except (CommandFailed, CommandTimedOut) as error:
+            raise SubmitFailed(self._with_faults(f"{user} could not submit {name}. {error}")) from None
         if result.returncode:
             self._monitor.check_health()  # A clock that is too fast would be the real cause.
-            words = indent(f"{result.stdout}{result.stderr}".strip(), "  ")
-            if _NO_SCHEDD.search(words):
-                raise ScheddUnreachable(f"{tool[0]} could not reach the schedd:\n{words}")
-            raise InvalidInput(f"{tool[0]} rejected {description.name} from {user}:\n{words}")
+            raise self._failure(tool[0], f"{description.name} from {user}", result)
         if time.monotonic() > self._next_request:
             self._next_request = time.monotonic() + 1  # By then a cycle is due anyway.
             access_point.spawn(["request_negotiation.py"]).close()
         return result
+
+    def _failure(self, tool: str, submission: str, result: CommandResult) -> HarnessError:
+        output = f"{result.stdout}\n{result.stderr}".strip()
+        words = indent(output, "  ")
+        if not _REFUSED_BY_SCHEDD.search(output):  # A site's own reason could hold any of the words below.
+            if _NO_CREDENTIAL.search(output):
+                return SubmitFailed(self._with_faults(f"{tool} could not store a credential:\n{words}"))
+            if _NO_SCHEDD.search(output):
+                return ScheddUnreachable(self._with_faults(f"{tool} could not reach the schedd:\n{words}"))
+            locked_out = self._monitor.active_faults and _MAY_NOT_WRITE.search(output)
+            if _BROKEN_OFF.search(output) or locked_out or result.returncode >= _NOT_RUN_OR_KILLED:
+                return SubmitFailed(self._with_faults(f"{tool} could not queue {submission}:\n{words}"))
+        return InvalidInput(f"{tool} rejected {submission}:\n{words}")
+
+    def _with_faults(self, message: str) -> str:
+        faults = "".join(f"\n  {fault}" for fault, _ in self._monitor.active_faults)
+        return f"{message}\n\nActive faults:{faults}" if faults else message
 
     def _jobs(self, result: CommandResult) -> Jobs:
         ranges = re.findall(r"^(\d+)\.(\d+) - \d+\.(\d+)$", result.stdout, re.MULTILINE)

@@ -47,3 +47,11 @@ def test_a_byte_order_mark_is_named(tmp_path, encoding):
     (tmp_path / "job.sub").write_text("arguments = 1\n", encoding=encoding)
     with pytest.raises(InvalidInput, match="byte order mark"):
         gather(tmp_path / "job.sub", tmp_path)
+
+
+def test_a_name_or_value_that_is_not_utf8_is_refused(tmp_path):
+    latin1 = "r\udce9sultat"
+    with pytest.raises(InvalidInput, match="is not UTF-8"):
+        gather(tmp_path / latin1 / "job.sub", tmp_path)
+    with pytest.raises(InvalidInput, match="output is not UTF-8"):
+        describe({"output": latin1}, 1)
