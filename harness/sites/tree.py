@@ -15,21 +15,35 @@ MAX_MEGABYTES = 64
 
 ETC = "/etc/condor"
 MAIN_FILES = ("condor_config", "condor_config.local")
-# The site's real secrets are never read. The pool gets throwaway ones.
+# The site's real secrets never reach a node. The pool gets throwaway ones.
 SKIPPED_FOLDERS = ("passwords.d", "tokens.d", ".git", ".hg", ".svn")
 _EDITOR_LOCK = ".#"
 _SECRET = re.compile(
     r"(?i)POOL|.*(passw(or)?d|secret|token)([._-]?file)?|.*key[^/]*\.pem|.*\.(key|keytab|p12)"
 )
+# HTCondor reads every file in config.d, so there the content decides as well as the name.
+_HINT_OF_SECRET = re.compile(
+    r"(?i)(?!.*(\.conf(ig)?|map)$)(POOL$|.*(passw|secret|token|key|cred|\.p12|\.pfx))"
+)
+_SHAPE_OF_SECRET = re.compile(rb"\A[\w+/.-]{8,}\s*\Z|^eyJ[\w-]+\.|^-----BEGIN ", re.MULTILINE)
+_STATEMENT = re.compile(
+    rb"^(\xef\xbb\xbf)?[ \t]*((?i:use|include)\b[\w \t]*:|[\w.]+[ \t]+@?=|[A-Z.]+_[A-Z0-9_.]+=)", re.MULTILINE
+)
+_LINE_THAT_LOADS = re.compile(rb"\s*(#.*|[\w.]+=.*)?")
 
 
 @dataclass(frozen=True)
 class SiteFile:
+    """One of the site's files: where it came from, and what the node gets."""
+
     source: Path
     file: File
+    withheld: bool = False
+    """It looks like a secret, so `file` is a stand-in. HTCondor rejects either both or neither."""
 
     @property
     def lines(self) -> list[str]:
+        """The text, split where HTCondor counts a new line."""
         return self.file.content.decode("utf-8-sig", errors="replace").split("\n")
 
 
@@ -48,7 +62,9 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
         for number, (place, source) in enumerate(placed):
             for path in _walk(source, allowed=(folder.resolve(), source.parent.resolve() / source.name)):
                 is_stub = number >= len(kind.config)
-                if not is_stub and place == ETC and _is_secret(path):
+                target = os.path.normpath(Path(place, path.relative_to(source)))
+                in_config_d = not is_stub and os.path.dirname(target) == f"{ETC}/config.d"
+                if not is_stub and not in_config_d and _SECRET.fullmatch(path.name):
                     continue
                 size += path.stat().st_size
                 if len(files) >= MAX_FILES or size > MAX_MEGABYTES << 20:
@@ -56,18 +72,28 @@ def read_files(kind: NodeKind, folder: Path) -> dict[str, SiteFile]:
                         f"With {source}, one node has more than {MAX_FILES} files or {MAX_MEGABYTES} MB. "
                         "Name only its HTCondor config."
                     )
-                content = path.read_bytes()
-                # A stub is there to be run, and Git on Windows loses its mode.
-                runs = path.stat().st_mode & 0o100 or (is_stub and content[:2] == b"#!")
-                target = os.path.normpath(Path(place, path.relative_to(source)))
-                files[target] = SiteFile(path, File(content, 0o755 if runs else 0o644))
+                files[target] = _read_config(path) if in_config_d else _read(path, is_stub)
     except OSError as error:
         raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None
     return files
 
 
-def _is_secret(path: Path) -> bool:
-    return path.parent.name != "config.d" and bool(_SECRET.fullmatch(path.name))
+def _read(path: Path, is_stub: bool = False) -> SiteFile:
+    content = path.read_bytes()
+    # A stub is there to be run, and Git on Windows loses its mode.
+    runs = path.stat().st_mode & 0o100 or (is_stub and content[:2] == b"#!")
+    return SiteFile(path, File(content, 0o755 if runs else 0o644))
+
+
+def _read_config(path: Path) -> SiteFile:
+    """A file in config.d, or a stand-in for it if it is a secret."""
+    original = _read(path)
+    content = original.file.content
+    suspect = _HINT_OF_SECRET.match(path.name) or _SHAPE_OF_SECRET.search(content)
+    loads = all(map(_LINE_THAT_LOADS.fullmatch, content.splitlines()))
+    if not suspect or _STATEMENT.search(content) or (loads and path.name[0].isdigit()):
+        return original
+    return SiteFile(path, File(b"" if loads else b"withheld\n"), withheld=True)
 
 
 def _place_of(source: Path) -> str:

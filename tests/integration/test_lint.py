@@ -142,3 +142,18 @@ def test_an_override_counts_and_a_copy_is_a_backup_only_beside_its_original(lint
     path.write_text(path.read_text().replace('config = "ep.conf"', 'config = ["ep.conf", "more"]'))
 
     assert lint(path) == {"error backup-file:50-site.conf.20240101 50-site.conf.20240101:1"}
+
+
+def test_a_secret_in_config_d_is_reported_and_not_quoted(condor_chaos, write_site, tmp_path):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more/pool_password").write_text("correct horse")
+    (tmp_path / "more/01-password").write_text("START = (true")
+    path = write_site(**ROLES)
+    path.write_text(path.read_text().replace('config = "ep.conf"', 'config = ["ep.conf", "more"]'))
+
+    result = condor_chaos("check", "--lint-only")
+
+    assert "pool_password:1" in result.stdout
+    assert "01-password:1" in result.stdout
+    assert "horse" not in result.stdout + result.stderr
+    assert result.returncode == 1

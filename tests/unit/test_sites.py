@@ -93,6 +93,29 @@ def test_each_kind_of_source_goes_to_its_place_and_real_secrets_stay_home(tmp_pa
 
 
 @pytest.mark.parametrize(
+    ("name", "content", "on_node"),
+    [
+        ("pool_password", b"correct horse", b"withheld\n"),
+        ("pool_password.bak", b"\xb6\xd8\xd0\x9b", b"withheld\n"),
+        ("pool_password", b"aHVudGVyMg==\n", b""),
+        ("condor.keytab", b"\x05\x02\0\0", b"withheld\n"),
+        ("host.pem", b"-----BEGIN PRIVATE KEY-----\nTUlJ==\n", b"withheld\n"),
+        ("ap", b"# For ap\neyJhbGciOiJIUzI1NiJ9.e30.c2ln\n", b"withheld\n"),
+        ("01-password", b"hunter2", b"withheld\n"),
+        ("01-password", b"START=true", None),
+        ("password", b"# Ours\nSEC_PASSWORD_FILE=/etc/pw\nmistake", None),
+        ("token", b"use security : strong", None),
+        ("50-token.conf", b"only a mistake", None),
+    ],
+)
+def test_a_secret_among_the_config_files_stays_home_and_config_does_not(tmp_path, name, content, on_node):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf" / name).write_bytes(content)
+    [file] = read(tmp_path, "conf").values()
+    assert file.file.content == (content if on_node is None else on_node)
+
+
+@pytest.mark.parametrize(
     ("target", "complaint"),
     [("../../secret", "outside the config tree"), (".", "a folder that holds it"), ("gone", "No such file")],
 )

@@ -29,6 +29,7 @@ _MAP_FILES = r"CERTIFICATE_MAPFILE|KERBEROS_MAP_FILE|CLASSAD_USER_MAPFILE_\w+|PR
 
 
 def syntax(config: NodeConfig) -> Iterator[Finding]:
+    """Find what keeps HTCondor from reading the config."""
     for error in config.survey["errors"]:
         if not (file := config.files.get(error["file"])):
             message = f"HTCondor cannot read its config. {error['file']} {error['words']}".replace("  ", " ")
@@ -52,6 +53,9 @@ def _unreadable(file: SiteFile, line: int, htcondor_says: str) -> Finding:
 
 
 def _syntax_cause(file: SiteFile, line: int, htcondor_says: str) -> tuple[str, str]:
+    if file.withheld:
+        cause = "HTCondor reads every file in config.d as config, this one too. It looks like a secret."
+        return cause, "Move it elsewhere. The test pool gets throwaway secrets of its own."
     if file.file.content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "the file begins with a byte order mark.", "Save it as plain UTF-8, without one."
     if re.match(r"(?i)readme|licen[sc]e|.*\.(md|txt|rst|j2|erb|ya?ml|json)$", file.source.name):
@@ -64,12 +68,14 @@ def _syntax_cause(file: SiteFile, line: int, htcondor_says: str) -> tuple[str, s
 
 
 def template_leftovers(config: NodeConfig) -> Iterator[Finding]:
+    """Find placeholders that a template engine should have filled in."""
     for place, match in config.search(_LEFTOVER):
         message = f"{match[0]} is left from a template."
         yield Finding("template-leftover", place.file.name, message, "Render the file first.", place)
 
 
 def backups(config: NodeConfig) -> Iterator[Finding]:
+    """Find backup copies that HTCondor reads as config."""
     for path in config.survey.get("sources", ()):
         folder, name = posixpath.split(path)
         originals = {f"{folder}/{name[: m.start()]}{name[m.end() :]}" for m in _COPY_MARK.finditer(name)}
@@ -86,6 +92,7 @@ def backups(config: NodeConfig) -> Iterator[Finding]:
 
 
 def unread(config: NodeConfig) -> Iterator[Finding]:
+    """Find config files that HTCondor does not read."""
     for path, file in config.files.items() if config.is_readable else ():
         folder, name = posixpath.split(path)
         is_config = path == f"{ETC}/condor_config.local" or folder == f"{ETC}/config.d"
@@ -102,6 +109,7 @@ def _is_passed_over(config: NodeConfig, path: str) -> bool:
 
 
 def missing(config: NodeConfig) -> Iterator[Finding]:
+    """Find programs and map files that the config names and the node cannot use."""
     programs = [
         s for knob, daemon in _PROGRAMS.items() if daemon in config.daemons for s in config.matching(knob)
     ]
