@@ -10,6 +10,8 @@ from harness.spec.pool import PoolSpec
 
 @dataclass(frozen=True)
 class Override:
+    """One departure from the site's config, with the reason that the report gives."""
+
     knob: str
     value: str
     reason: str
@@ -22,12 +24,15 @@ class Override:
 
 
 def overrides(spec: PoolSpec, config: NodeConfig) -> list[Override]:
+    """Return all that the harness sets on this kind of node."""
     wanted = _read("site-always")
     for knob, entry in _read("site-unless-set").items():
         if not config.matching(knob):
             wanted[knob] = entry
     if any(re.search(r"(?i)\b(mips|kflops)\b", setting.raw) for setting in config.settings):
         wanted.pop("RUNBENCHMARKS", None)
+    if config.value("JOB_DEFAULT_REQUESTDISK") == "DiskUsage":  # The default of older versions.
+        wanted.pop("JOB_DEFAULT_REQUESTDISK", None)
     if not config.value("HISTORY", "SCHEDD"):
         wanted["HISTORY"] = ("$(SPOOL)/history", "finished jobs are read from it")
     for setting in config.settings:
