@@ -1,12 +1,13 @@
 """Faults in a host's accounts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from containers.archive import File
 from containers.condor.node import CondorNode
 from containers.errors import unknown
 from containers.samba.domain import Domain
-from fault_injectors.contract import Fault, Undo, links
+from fault_injectors.contract import Endangered, Fault, Undo, links
+from fault_injectors.daemons import flush_caches, runs
 
 PASSWD = "/etc/passwd"
 
@@ -15,11 +16,12 @@ PASSWD = "/etc/passwd"
 class MissingPasswdEntry(Fault):
     """The user's line is gone from /etc/passwd. For a domain user, winbind there has no uid for them.
 
-    Each starter is a new process and sees this at once. Daemons that already know the user keep their
-    cached entry for 20 hours.
+    Each starter is a new process and sees this at once. A schedd keeps the entry for 20 hours and hands it to
+    its shadows, so it is made to forget unless `warm_caches` is set.
     """
 
     user: str
+    warm_caches: bool = field(default=False, kw_only=True)
 
     def touches(self) -> set[str]:
         # The faults that cut those links restart winbind, which would undo this one.
@@ -31,6 +33,10 @@ class MissingPasswdEntry(Fault):
         if self.user not in (known := [*self._domain_users(), *sorted(self._entries())]):
             raise unknown(f"user on {self.node}:", self.user, known)
 
+    def endangers(self) -> Endangered:
+        # A shadow cannot start without its job's owner, and crashes.
+        return [(self.node, "shadow")] if runs(self.node, "SCHEDD") else []
+
     def inject(self, undo: Undo) -> None:
         if self.user in self._domain_users():
             self._unmap(undo)
@@ -38,6 +44,8 @@ class MissingPasswdEntry(Fault):
             entries = self._entries()
             undo.add(self._restore, entries.pop(self.user))
             self._save(entries)
+        if not self.warm_caches:
+            flush_caches(self.node, "schedd", "credd")
 
     def probe(self) -> bool:
         return not self.node.succeeds(["getent", "passwd", "--", self.user])

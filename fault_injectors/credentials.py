@@ -24,6 +24,12 @@ def _main_collector(manager: CondorNode) -> set[str]:
     return {line.split()[0] for line in listing.splitlines() if "-local-name" not in line}
 
 
+def _advertised(manager: CondorNode) -> set[str]:
+    """The machines that have a slot or a schedd in the manager's collector."""
+    query = ["condor_status", "-any", "-constraint", 'member(MyType, {"Machine", "Scheduler"})']
+    return set(manager.run([*query, "-af", "Machine"]).stdout.split())
+
+
 @dataclass
 class _CredentialFault(Fault):
     """An open security session lasts a day, whatever becomes of the credential that opened it.
@@ -49,16 +55,20 @@ class _CredentialFault(Fault):
         return {f"the credentials of {self.node}"}
 
     def inject(self, undo: Undo) -> None:
-        undo.add(self._readvertise, [self.node])
+        for manager in self._managers:
+            undo.add(self._readvertise, manager, [self.node])
         self._spoil(undo)
         for _ in ticks(self.settle_seconds):
             if self._is_refused():
                 break
-        for manager in [] if self.warm_caches else self._managers:
-            self._restart_collector(manager)
+        if not self.warm_caches:
+            for manager in self._managers:
+                self._restart_collector(manager)
 
     def probe(self) -> bool:
-        return self._is_refused() and (self.warm_caches or self.node.machine not in self._advertised())
+        if not self._is_refused():
+            return False
+        return self.warm_caches or not any(self.node.machine in _advertised(m) for m in self._managers)
 
     def _spoil(self, undo: Undo) -> None:
         raise NotImplementedError
@@ -72,12 +82,8 @@ class _CredentialFault(Fault):
             "Failed to authenticate", "DENIED", "FALSE"
         )
 
-    def _advertised(self) -> set[str]:
-        query = ["condor_status", "-any", "-constraint", 'member(MyType, {"Machine", "Scheduler"})']
-        return set(self._managers[0].run([*query, "-af", "Machine"]).stdout.split())
-
     def _restart_collector(self, manager: CondorNode) -> None:
-        advertised, old = self._advertised(), _main_collector(manager)
+        advertised, old = _advertised(manager), _main_collector(manager)
         # A site's policy may refuse even root. After a signal, the master takes longer to restart it.
         if not manager.succeeds(["condor_ping", "-type", "master", "ADMINISTRATOR"]):
             manager.run(["kill", "-QUIT", *old], check=False)
@@ -87,14 +93,14 @@ class _CredentialFault(Fault):
             raise HarnessError(f"The collector on {manager} did not restart, so its sessions are still open.")
         manager.wait_until(["condor_status", "-collector"], "the collector to restart")
         others = [n for n in manager.neighbours() if n.machine in advertised and n is not self.node]
-        self._readvertise([node for node in others if node.succeeds(ping(node))])
+        self._readvertise(manager, [node for node in others if node.succeeds(ping(node))])
 
-    def _readvertise(self, nodes: list[CondorNode]) -> None:
+    def _readvertise(self, manager: CondorNode, nodes: list[CondorNode]) -> None:
         """Left alone, a daemon may wait five minutes before its next update."""
         for _ in ticks(REJOIN_TIMEOUT, every=0):
             in_parallel(CondorNode.signal_reconfig, nodes)
             for _ in ticks(2, every=0.1):
-                advertised = self._advertised()
+                advertised = _advertised(manager)
                 if not (nodes := [node for node in nodes if node.machine not in advertised]):
                     return
         raise HarnessError(f"After {self}, the collector has no ad from {nodes}.")

@@ -1,17 +1,30 @@
 """Faults in the domain: its controllers, and the accounts that they hold."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from containers.concurrency import in_parallel, ticks
+from containers.condor import credentials
 from containers.condor.node import CondorNode
 from containers.errors import unknown
 from containers.node import Node
 from containers.samba.controller import PORTS, DomainController
 from containers.samba.domain import new_password
 from containers.samba.member import Member
-from fault_injectors.contract import Fault, Undo, links, require_node
+from fault_injectors.contract import Endangered, Fault, Undo, links, require_node
+from fault_injectors.daemons import flush_caches, runs
 from fault_injectors.firewall import turn_away
+from fault_injectors.job_credentials import job_credentials
+
+
+def _forget_users(member: Member) -> None:
+    member.empty_caches()
+    flush_caches(member.node, "schedd", "credd")
+
+
+def _shadows_of(members: list[Member]) -> Endangered:
+    """A shadow cannot start without its job's owner, and crashes."""
+    return [(member.node, "shadow") for member in members if runs(member.node, "SCHEDD")]
 
 
 @dataclass
@@ -52,6 +65,9 @@ class DomainControllerOutage(_ControllerFault):
     def touches(self) -> set[str]:
         return links(self.node, (victim.node.name for victim in self._victims()))
 
+    def endangers(self) -> Endangered:
+        return _shadows_of(self._emptied())
+
     def inject(self, undo: Undo) -> None:
         emptied = self._emptied()
         in_parallel(Member.fill_caches, [victim for victim in self._victims() if victim not in emptied])
@@ -59,7 +75,7 @@ class DomainControllerOutage(_ControllerFault):
         turn_away(
             self.node, undo, self.mode, f"ip saddr {self.member.address}" if self.member else "iif != lo"
         )
-        in_parallel(Member.empty_caches, emptied)
+        in_parallel(_forget_users, emptied)
 
     def probe(self) -> bool:
         return all(in_parallel(self._is_cut_off, self._victims()))
@@ -75,70 +91,84 @@ class DomainControllerOutage(_ControllerFault):
         return [self._member(self.member)] if self.member else list(self.node.domain.members.values())
 
     def _emptied(self) -> list[Member]:
-        def keeps_cache(node: Node) -> bool:
-            daemons = node.daemons if isinstance(node, CondorNode) else []
-            return self.warm_caches or (not self.member and "SCHEDD" in daemons and "STARTD" not in daemons)
-
-        return [victim for victim in self._victims() if not keeps_cache(victim.node)]
+        if self.warm_caches:
+            return []
+        if self.member:
+            return self._victims()
+        return [v for v in self._victims() if runs(v.node, "STARTD") or not runs(v.node, "SCHEDD")]
 
 
 @dataclass
 class _AccountFault(_ControllerFault):
+    """Tickets stay good for hours, whatever becomes of the account.
+
+    Unless `warm_caches` is set they all go: the login tickets, the credd's, and the execute nodes' copies.
+    """
+
     user: str
+
+    complaint: ClassVar[str]
+    """What kinit says to the user."""
 
     def validate(self) -> None:
         self.node.domain.check_user(self.user)
 
     def touches(self) -> set[str]:
-        return {f"{self.user}'s domain account"}
+        return {f"{self.user}'s domain account", *job_credentials(self.user, self._emptied())}
 
-    def _destroy_tickets(self, undo: Undo) -> None:
-        """Call it first, so that new tickets are fetched last."""
-        for member in () if self.warm_caches else self.node.domain.members.values():
-            if self.user in member.logged_in:
+    def inject(self, undo: Undo) -> None:
+        for node in self._emptied():
+            if "CREDD" in node.daemons and credentials.holds_ticket(node, self.user):
+                undo.add(credentials.store_ticket, node, self.user)
+                credentials.delete_ticket(node, self.user)
+        in_parallel(lambda node: credentials.discard_copy(node, self.user), self._emptied())
+        for member in self.node.domain.members.values():
+            if self.user in member.logged_in and not self.warm_caches:
                 undo.add(self._log_in_again, member)
                 member.node.run(["kdestroy"], self.user)
+        self._lock_out(undo)
+
+    def probe(self) -> bool:
+        members = list(self.node.domain.members.values())
+        where_users_log_in = next((m for m in members if runs(m.node, "SCHEDD")), members[0])
+        if not where_users_log_in.login_refused(self.user, self.complaint):
+            return False
+        return not any(credentials.holds_ticket(node, self.user) for node in self._emptied())
+
+    def _lock_out(self, undo: Undo) -> None:
+        raise NotImplementedError
+
+    def _emptied(self) -> list[CondorNode]:
+        if self.warm_caches:
+            return []
+        return [node for node in self.node.network.nodes.values() if isinstance(node, CondorNode)]
 
     def _log_in_again(self, member: Member) -> None:
         for _ in ticks(self.settle_seconds):
-            if not self.probe():
+            if not member.login_refused(self.user, self.complaint):
                 break
         member.kinit(self.user)
-
-    def _refused_with(self, complaint: str) -> bool:
-        members = self.node.domain.members
-        return (members.get("ap") or next(iter(members.values()))).login_refused(self.user, complaint)
 
 
 @dataclass
 class DisabledAccount(_AccountFault):
-    """The user gets no ticket. They still resolve, and their jobs still start.
+    """The user gets no ticket, and loses those that they have unless `warm_caches` is set."""
 
-    Their login tickets are destroyed unless `warm_caches` is set.
-    """
+    complaint = "credentials have been revoked"
 
-    def inject(self, undo: Undo) -> None:
-        self._destroy_tickets(undo)
+    def _lock_out(self, undo: Undo) -> None:
         undo.add(self.node.edit, disabled={self.user: False})
         self.node.edit(disabled={self.user: True})
-
-    def probe(self) -> bool:
-        return self._refused_with("credentials have been revoked")
 
 
 @dataclass
 class ChangedPassword(_AccountFault):
-    """The password that the user knows no longer works.
+    """The user's known password no longer works, and they lose their tickets unless `warm_caches` is set."""
 
-    Their login tickets, which would stay good for hours, are destroyed unless `warm_caches` is set.
-    """
+    complaint = "Password incorrect"
 
-    def inject(self, undo: Undo) -> None:
-        self._destroy_tickets(undo)
+    def _lock_out(self, undo: Undo) -> None:
         self._change_password(undo, self.user, self.node.domain.user_passwords[self.user])
-
-    def probe(self) -> bool:
-        return self._refused_with("Password incorrect")
 
 
 @dataclass
@@ -153,13 +183,16 @@ class BrokenMachineTrust(_ControllerFault):
     def touches(self) -> set[str]:
         return links(self._member(self.member).node, self.node.domain.controllers)
 
+    def endangers(self) -> Endangered:
+        return [] if self.warm_caches else _shadows_of([self._member(self.member)])
+
     def inject(self, undo: Undo) -> None:
         member, name = self._member(self.member), self.member.name
         member.fill_caches()
         undo.add(member.go_online)
         self._change_password(undo, f"{name.upper()}$", self.node.domain.machine_passwords[name])
         if not self.warm_caches:
-            member.empty_caches()
+            _forget_users(member)
 
     def probe(self) -> bool:
         member = self._member(self.member)

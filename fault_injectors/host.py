@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 
+from containers.concurrency import ticks
 from containers.condor.node import CondorNode
-from containers.condor.upgrade import restart_daemons
-from containers.errors import InvalidInput
+from containers.condor.upgrade import START_TIMEOUT, restart_daemons
+from containers.errors import HarnessError, InvalidInput
 from containers.pacing import Pacing
-from fault_injectors.contract import Fault, Undo, links
+from fault_injectors.contract import Endangered, Fault, Undo, links
+from fault_injectors.daemons import flush_caches, revive_master
 from fault_injectors.firewall import UNUSED_PORT, add_rules
 
 CLOCK_SETTING = "/run/chaos/clock-setting"
 # Real seconds that reading two clocks may take on a busy machine.
 READING_SECONDS = 5
+# A daemon works this out each time that it is asked for the knob.
+TIME_KNOBS = "CONDOR_CHAOS_NOW = time()\nCONDOR_CHAOS_TIME = $INT(CONDOR_CHAOS_NOW)"
 
 
 @dataclass
@@ -25,21 +29,19 @@ class HostCrash(Fault):
     def touches(self) -> set[str]:
         return links(self.node, self.node.peers) | {f"the daemons of {self.node}"}
 
+    def endangers(self) -> Endangered:
+        return [self.node]
+
     def inject(self, undo: Undo) -> None:
-        undo.add(self._boot)
+        undo.add(revive_master, self.node)
         # First, so that no peer hears the dying processes close their connections.
         add_rules(self.node, undo, ["iif != lo drop"], ["oif != lo drop"])
         self.node.run(["end-all-work"])
 
     def probe(self) -> bool:
         witness = self.node.network.nodes[next(iter(self.node.peers))]
-        return witness.reach([self.node.address], [UNUSED_PORT]) == {"silent"} and not self.node.pids(
-            "master"
-        )
-
-    def _boot(self) -> None:
-        if not self.node.pids("master"):
-            self.node.start_master()
+        is_silent = witness.reach([self.node.address], [UNUSED_PORT]) == {"silent"}
+        return is_silent and not self.node.pids("master")
 
 
 @dataclass
@@ -62,22 +64,41 @@ class ClockSkew(Fault):
             raise InvalidInput(f"{self} needs another node for its clock to differ from.")
 
     def touches(self) -> set[str]:
-        # Its probe reads another node's clock.
-        return {"the pool's clocks", f"the daemons of {self.node}"}
+        # Its probe asks the master, and reads another node's clock.
+        return {"the pool's clocks", f"the daemons of {self.node}", f"the master on {self.node}"}
 
     def inject(self, undo: Undo) -> None:
         node = self.node
-        if not node.on_fast_clock:
+        node.add_config({"96-own-time": TIME_KNOBS})
+        if node.on_fast_clock:
+            flush_caches(node, "master")  # So that it reads those knobs.
+        else:
             own = node.run(["condor_config_val", "STARTER_JOB_ENVIRONMENT"], check=False).stdout.strip()
             node.add_config({"96-skewed-clock": Pacing(node.network.clock).prepare(node, own)})
             restart_daemons(node)
-        offset, rate = (before := node.read_text(CLOCK_SETTING).strip()).split()
         if self.seconds > 0:  # After the jump back, every timer of its daemons would be that far away.
             undo.add(restart_daemons, node)
-        undo.add(node.run, ["set-clock", before])
-        node.run(["set-clock", f"{float(offset) + self.seconds:+f} {rate}"])
+        unskewed = node.read_text(CLOCK_SETTING)
+        undo.add(self._set_clock, unskewed, 0)
+        self._set_clock(unskewed, self.seconds)
 
     def probe(self) -> bool:
+        command_time = float(self.node.run(["date", "+%s"]).stdout)
+        return self._is_skewed(command_time) and self._is_skewed(self._master_time())
+
+    def _set_clock(self, unskewed: str, skew: float) -> None:
+        offset, rate = unskewed.split()
+        self.node.run(["set-clock", f"{float(offset) + skew:+f} {rate}"])
+        self.node.clock_offset = float(skew)  # type: ignore[attr-defined]
+
+    def _is_skewed(self, time: float) -> bool:
         other = next(node for node in self.node.neighbours() if node is not self.node)
-        own, theirs = (float(node.run(["date", "+%s.%N"]).stdout) for node in (self.node, other))
-        return (own - theirs) / self.seconds > 0.5
+        return (time - float(other.run(["date", "+%s"]).stdout)) / self.seconds > 0.5
+
+    def _master_time(self) -> float:
+        """The other daemons inherit its clock. It restarts itself after a large jump, and is then away."""
+        for _ in ticks(START_TIMEOUT):
+            answer = self.node.run(["condor_config_val", "-master", "CONDOR_CHAOS_TIME"], check=False)
+            if answer.stdout.strip().isdigit():
+                return float(answer.stdout)
+        raise HarnessError(f"The master on {self.node} does not tell its time: {answer.stderr.strip()}")

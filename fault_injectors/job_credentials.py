@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 from containers.concurrency import in_parallel
 from containers.condor import credentials
 from containers.condor.node import CondorNode
-from containers.errors import InvalidInput, unknown
+from containers.errors import InvalidInput
 from fault_injectors.contract import Fault, Undo
+
+
+def job_credentials(user: str, nodes: list[CondorNode]) -> set[str]:
+    """For `touches`: a fault that changes the user's stored ticket on those nodes names it like this."""
+    return {f"{user}'s job credential on {node}" for node in nodes}
 
 
 @dataclass
@@ -24,47 +29,44 @@ class MissingJobCredential(Fault):
     target = CondorNode
 
     def validate(self) -> None:
-        holders = [
-            user
-            for node in self.node.neighbours("CREDD")
-            if node.member
-            for user in node.member.domain.user_passwords
-        ]
-        if not holders or "CREDMON_KRB" not in self.node.daemons:
+        members = [node.member for node in self.node.neighbours("CREDD") if node.member]
+        if not members or "CREDMON_KRB" not in self.node.daemons:
             raise InvalidInput(
                 f"{self} needs the access point or an execute node of a pool with domain=True."
             )
-        if self.user not in holders:
-            raise unknown("domain user", self.user, holders)
+        members[0].domain.check_user(self.user)
 
     def touches(self) -> set[str]:
-        nodes = self.node.neighbours() if self._at_credd else [self.node]
+        if not self._at_credd:
+            return job_credentials(self.user, [self.node])
         # Healing needs the login ticket, which faults in the account destroy.
-        account = {f"{self.user}'s domain account"} if self._at_credd else set()
-        return account | {f"{self.user}'s job credential on {node}" for node in nodes}
+        return {f"{self.user}'s domain account", *job_credentials(self.user, self.node.neighbours())}
 
     def inject(self, undo: Undo) -> None:
-        files = credentials.cached_files(self.user)
         if self._at_credd:
             undo.add(credentials.store_ticket, self.node, self.user)
-            self.node.run([credentials.STORE_CRED, "delete-krb"], self.user)
-            execute_nodes = self.node.neighbours("STARTD")
-            in_parallel(
-                lambda node: node.run(["rm", "-f", *files]), [] if self.warm_caches else execute_nodes
-            )
+            credentials.delete_ticket(self.node, self.user)
+            in_parallel(lambda node: credentials.discard_copy(node, self.user), self._emptied())
         else:
-            undo.add(self.node.run, ["rm", "-f", *files])
-            self.node.run(["rm", "-f", *files])
-            self.node.run(["install", "--owner=nobody", "--mode=600", "/dev/null", files[-1]])
+            undo.add(credentials.discard_copy, self.node, self.user)
+            credentials.discard_copy(self.node, self.user)
+            self.node.run(["install", "--owner=nobody", "--mode=600", "/dev/null", self._copy_for_jobs()])
 
     def probe(self) -> bool:
         if self._at_credd:
             answer = self.node.run([credentials.STORE_CRED, "query-krb"], self.user, check=False)
-            return answer.refused_with("No credential is stored")
+            is_gone = answer.refused_with("No credential is stored")
+            return is_gone and not any(credentials.holds_ticket(node, self.user) for node in self._emptied())
         # A starter's own steps: it fetches a ticket only if none is there, and reads only one of root's.
-        cache = credentials.cached_files(self.user)[-1]
-        return self.node.succeeds(["test", "-e", cache, "-a", "!", "-O", cache])
+        copy = self._copy_for_jobs()
+        return self.node.succeeds(["test", "-e", copy, "-a", "!", "-O", copy])
 
     @property
     def _at_credd(self) -> bool:
         return "CREDD" in self.node.daemons
+
+    def _emptied(self) -> list[CondorNode]:
+        return [] if self.warm_caches else self.node.neighbours("STARTD")
+
+    def _copy_for_jobs(self) -> str:
+        return credentials.ticket_files(self.node, self.user)[-1]

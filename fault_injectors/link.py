@@ -7,11 +7,24 @@ from dataclasses import dataclass
 
 from containers.errors import InvalidInput
 from containers.features import NETEM, TOKEN_BUCKET
+from containers.node import Node
 from fault_injectors.contract import Fault, Undo, links
 from fault_injectors.firewall import UNUSED_PORT, add_rules
 
 MAX_BYTES_PER_SECOND = 12_500_000
 _RATE_UNITS = {"bit": 1 / 8, "kbit": 125, "mbit": 125_000}
+
+
+def _measure_link(sender: Node, receiver: Node, what: str, amount: int) -> float:
+    """See scripts/measure_link.py."""
+    command = ["measure_link.py", what, receiver.address, str(UNUSED_PORT), str(amount)]
+    return float(sender.run(command).stdout)
+
+
+def _stray_datagrams(node: Node) -> int:
+    """How many datagrams have got through the node's firewall to a port on which nothing listens."""
+    counter = node.run(["nstat", "--ignore", "--noupdate", "--zeros", "UdpNoPorts"]).stdout
+    return int(counter.split()[-2])
 
 
 @dataclass
@@ -21,17 +34,14 @@ class _LinkFault(Fault):
         return links(self.node, self.node.peers)
 
     @property
-    def _peer(self) -> str:
-        return next(iter(self.node.peers.values()))
+    def _peer(self) -> Node:
+        return self.node.network.nodes[next(iter(self.node.peers))]
 
     def _measure(self, what: str, amount: int) -> float:
-        """See scripts/measure_link.py."""
-        return float(
-            self.node.run(["measure_link.py", what, self._peer, str(UNUSED_PORT), str(amount)]).stdout
-        )
+        return _measure_link(self.node, self._peer, what, amount)
 
     def _add_queue(self, undo: Undo, *discipline: str) -> None:
-        [route] = json.loads(self.node.run(["ip", "-json", "route", "get", self._peer]).stdout)
+        [route] = json.loads(self.node.run(["ip", "-json", "route", "get", self._peer.address]).stdout)
         interface = route["dev"]
         undo.add(self.node.run, ["tc", "qdisc", "del", "dev", interface, "root"], check=False)
         self.node.run(["tc", "qdisc", "add", "dev", interface, "root", *discipline])
@@ -82,7 +92,13 @@ class Throttle(_LinkFault):
         )
 
     def probe(self) -> bool:
-        return self._measure("backlog", self._bytes_per_second + 20_000) > 0
+        return self._measure("backlog", self._bytes_per_second + 20_000) > 0 and self._limits_arrivals()
+
+    def _limits_arrivals(self) -> bool:
+        before = _stray_datagrams(self.node)
+        # Well above what passes at once, which is a second's worth and the burst.
+        sent = _measure_link(self._peer, self.node, "flood", 4 * self._bytes_per_second + 200_000)
+        return _stray_datagrams(self.node) - before < 0.9 * sent
 
 
 @dataclass
@@ -94,6 +110,8 @@ class Latency(_LinkFault):
     def validate(self) -> None:
         if not isinstance(self.seconds, int | float) or not 0.01 <= self.seconds <= 10:
             raise InvalidInput(f"{self} needs a delay from 0.01 to 10 seconds.")
+        if self.node.network.clock.is_fast:
+            raise InvalidInput(f"{self} needs clock=1: on a fast clock, late answers would pass for silence.")
         NETEM.require(self.node)
 
     def inject(self, undo: Undo) -> None:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from containers.condor.node import QUERYABLE
 from containers.errors import InvalidInput, unknown
 from containers.features import SOCKET_RESET
 from containers.node import Node
 from fault_injectors.contract import Fault, OneShotFault, Undo, links, require_node
+from fault_injectors.daemons import flush_caches
 from fault_injectors.firewall import UNUSED_PORT, add_rules, address_set
 
 HOSTS = "/etc/hosts"
@@ -55,9 +57,12 @@ class Partition(Fault):
     ports: Sequence[int] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
-        narrowed = [f"direction={self.direction!r}"] * (self.direction != "both")
-        narrowed += [f"ports={self.ports!r}"] * bool(self.ports)
-        return f"Partition({', '.join([f'node={self.node}', f'peer={self.peer}', *narrowed])})"
+        arguments = f"node={self.node}, peer={self.peer}"
+        if self.direction != "both":
+            arguments += f", direction={self.direction!r}"
+        if self.ports:
+            arguments += f", ports={self.ports!r}"
+        return f"Partition({arguments})"
 
     def validate(self) -> None:
         if self.peer is not None:
@@ -73,19 +78,19 @@ class Partition(Fault):
         return links(self.node, self._peers())
 
     def inject(self, undo: Undo) -> None:
-        addresses, ports = address_set(self._peers().values()), address_set(map(str, self.ports))
-        packets = (
-            [f"meta l4proto {{tcp, udp}} th {end} {ports}" for end in ("sport", "dport")]
-            if self.ports
-            else [""]
-        )
-        incoming, outgoing = (
-            [f"ip {end} {addresses} {p} drop" for p in packets] for end in ("saddr", "daddr")
-        )
-        add_rules(self.node, undo, incoming * (self.direction != "out"), outgoing * (self.direction != "in"))
+        incoming = [] if self.direction == "out" else self._drop_rules("saddr")
+        outgoing = [] if self.direction == "in" else self._drop_rules("daddr")
+        add_rules(self.node, undo, incoming, outgoing)
 
     def probe(self) -> bool:
         return self.node.reach(self._peers().values(), self.ports or [UNUSED_PORT]) == {"silent"}
+
+    def _drop_rules(self, peer_field: str) -> list[str]:
+        packets = f"ip {peer_field} {address_set(self._peers().values())}"
+        if not self.ports:
+            return [f"{packets} drop"]
+        ports = address_set(map(str, self.ports))
+        return [f"{packets} meta l4proto {{tcp, udp}} th {end} {ports} drop" for end in ("sport", "dport")]
 
     def _peers(self) -> dict[str, str]:
         return {self.peer.name: self.peer.address} if self.peer else self.node.peers
@@ -93,19 +98,36 @@ class Partition(Fault):
 
 @dataclass
 class DnsOutage(Fault):
-    """No other host's name resolves on the node. Daemons keep the addresses that they already have."""
+    """No other host's name resolves on the node.
+
+    Its daemons would go on using the addresses that they have, so they are made to look them up again unless
+    `warm_caches` is set.
+    """
+
+    warm_caches: bool = field(default=False, kw_only=True)
 
     def touches(self) -> set[str]:
         return {f"name resolution on {self.node}"}
 
     def inject(self, undo: Undo) -> None:
         hosts, peers = self.node.read_text(HOSTS), set(self.node.peers.values())
-        own = [line for line in hosts.splitlines(keepends=True) if not peers.intersection(line.split())]
-        undo.add(self.node.write_text, HOSTS, hosts)
-        self.node.write_text(HOSTS, "".join(own))
+        lines = hosts.splitlines(keepends=True)
+        without_peers = "".join(f"#{line[1:]}" if peers & set(line.split()) else line for line in lines)
+        undo.add(self._look_up_again)
+        undo.add(self._overwrite_hosts, hosts)
+        self._overwrite_hosts(without_peers)
         # A domain's members would ask its controller next.
         add_rules(self.node, undo, [], ["meta l4proto {tcp, udp} th dport 53 reject"])
+        self._look_up_again()
 
     def probe(self) -> bool:
         names = [self.node.network.hostnames[peer][0] for peer in self.node.peers]
         return not self.node.run(["getent", "hosts", *names], check=False).stdout
+
+    def _overwrite_hosts(self, text: str) -> None:
+        """The text is as long as the file, which is never emptied, so the node's own name always resolves."""
+        self.node.run(["dd", f"of={HOSTS}", "bs=1M", "iflag=fullblock", "conv=notrunc"], stdin=text)
+
+    def _look_up_again(self) -> None:
+        if not self.warm_caches:
+            flush_caches(self.node, *QUERYABLE)

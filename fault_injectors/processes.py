@@ -5,9 +5,20 @@ from dataclasses import dataclass
 from containers.concurrency import ticks
 from containers.condor.node import CondorNode
 from containers.errors import InvalidInput, NothingToHit
-from fault_injectors.contract import Fault, OneShotFault, Undo
+from fault_injectors.contract import Endangered, Fault, OneShotFault, Undo
+from fault_injectors.daemons import EXIT_TIMEOUT, revive_master, short_name
 
-EXIT_TIMEOUT = 10
+ONE_FOR_EACH_JOB = ("shadow", "starter", "dagman")
+
+
+def _require_pids(fault: "KilledDaemon | FrozenDaemon", daemon: str) -> list[str]:
+    if not (pids := fault.node.pids(daemon)):
+        raise NothingToHit(f"{fault} had no effect: no {daemon} is running on {fault.node}.")
+    return pids
+
+
+def _stopped(node: CondorNode) -> set[str]:
+    return set(node.run(["pgrep", "--runstates", "T"], check=False).stdout.split())
 
 
 @dataclass(init=False)
@@ -28,32 +39,43 @@ class KilledDaemon(OneShotFault):
             raise InvalidInput('KilledDaemon needs the daemons to kill, as in KilledDaemon(node, "schedd").')
         self.daemons = daemons
 
+    def endangers(self) -> Endangered:
+        names = [short_name(daemon) for daemon in self.daemons]
+        return [self.node] if "master" in names else [(self.node, name) for name in names]
+
     def strike(self, undo: Undo) -> int:
         victims: set[str] = set()
         for daemon in self.daemons:
-            if not (pids := self.node.pids(daemon)):
-                raise NothingToHit(f"{self} had no effect: no {daemon} is running on {self.node}.")
-            victims.update(pids)
+            victims.update(_require_pids(self, daemon))
         if victims.intersection(self.node.pids("master")):
-            undo.add(self._restart_master)
+            undo.add(revive_master, self.node)
+        supervised = victims.intersection(self._children_of_master(victims))
         # A worker that a daemon forked may end by itself first.
         self.node.run(["kill", "-KILL", *victims], check=False)
-        for _ in ticks(EXIT_TIMEOUT):
-            if not any(victims.intersection(self.node.pids(daemon)) for daemon in self.daemons):
-                return len(victims)
-        return 0
-
-    def _restart_master(self) -> None:
-        # As the packaged systemd unit does, clear out the old master's daemons first.
-        for _ in ticks(EXIT_TIMEOUT):
-            if not self.node.succeeds(["pkill", "-KILL", "^condor_"]):
+        for _ in ticks(EXIT_TIMEOUT, every=0.02):
+            survivors = any(victims.intersection(self.node.pids(daemon)) for daemon in self.daemons)
+            if not survivors and all(map(self._master_has_logged, supervised)):
                 break
-        self.node.start_master()
+        return 0 if survivors else len(victims)
+
+    def _children_of_master(self, victims: set[str]) -> list[str]:
+        """The processes whose death a master will report, as it is neither stopped nor about to die."""
+        masters = set(self.node.pids("master"))
+        if not masters or masters & victims or masters & _stopped(self.node):
+            return []
+        return self.node.run(["pgrep", "--parent", ",".join(masters)], check=False).stdout.split()
+
+    def _master_has_logged(self, pid: str) -> bool:
+        """The strike lasts until then, since a death that is reported later would not count as its doing."""
+        return self.node.succeeds(["grep", "-qE", rf"\(pid (= )?{pid}\)", self.node.master_log])
 
 
 @dataclass
 class FrozenDaemon(Fault):
-    """Every process of the daemon is stopped. Its connections stay open, and it answers nothing."""
+    """Every process of the daemon is stopped. Its connections stay open, and it answers nothing.
+
+    Of shadows and starters, that is those that run now. Later jobs get new ones.
+    """
 
     node: CondorNode
     daemon: str
@@ -61,21 +83,28 @@ class FrozenDaemon(Fault):
     target = CondorNode
 
     def touches(self) -> set[str]:
-        return {f"the {self.daemon.lower().removeprefix('condor_')} on {self.node}"}
+        return {f"the {short_name(self.daemon)} on {self.node}"}
+
+    def endangers(self) -> Endangered:
+        # Its parent kills it if it stays silent for long.
+        return [(self.node, short_name(self.daemon))]
 
     def inject(self, undo: Undo) -> None:
-        if not (pids := self.node.pids(self.daemon)):
-            raise NothingToHit(f"{self} had no effect: no {self.daemon} is running on {self.node}.")
+        pids = _require_pids(self, self.daemon)
         # A worker that a daemon forked may end by itself first.
         undo.add(self.node.run, ["kill", "-CONT", *pids], check=False)
         self.node.run(["kill", "-STOP", *pids], check=False)
+        if late := set(self.node.pids(self.daemon)).difference(pids):  # Forked in between.
+            undo.add(self.node.run, ["kill", "-CONT", *late], check=False)
+            self.node.run(["kill", "-STOP", *late], check=False)
 
     def probe(self) -> bool:
-        if not (pids := ",".join(self.node.pids(self.daemon))):
-            return False
-        states = self.node.run(["ps", "-o", "state=", "-p", pids], check=False).stdout
-        # A new shadow or starter may run beside the stopped ones.
-        return "T" in states
+        pids = set(self.node.pids(self.daemon))
+        stopped = pids & _stopped(self.node)
+        if short_name(self.daemon) in ONE_FOR_EACH_JOB:
+            return bool(stopped)
+        # A process that runs beside a stopped one may well be doing its work.
+        return bool(stopped) and stopped == pids
 
 
 @dataclass

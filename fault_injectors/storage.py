@@ -1,5 +1,6 @@
 """Faults in a host's folders and disks."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,10 @@ from containers.condor.node import CondorNode
 from containers.errors import HarnessError, InvalidInput
 from containers.features import APPEND_ONLY
 from containers.node import DEFAULT_TIMEOUT, Node
-from fault_injectors.contract import Fault, Undo
+from fault_injectors.contract import Endangered, Fault, Undo
+from fault_injectors.daemons import revive_master, runs
+
+SAME_DISK, SAME_FOLDER = "%d", "%d:%i"
 
 
 def resolve_folder(node: Node, where: str) -> str:
@@ -31,8 +35,38 @@ class _FolderFault(Fault):
     def _path(self) -> str:
         return resolve_folder(self.node, self.where)
 
+    def validate(self) -> None:
+        if str(self.where).upper() != "EXECUTE":
+            return
+        if not runs(self.node, "STARTD"):
+            raise InvalidInput(f"{self} needs an execute node: no job on {self.node} uses EXECUTE.")
+        listing = self.node.run(["condor_config_val", "-dump", "-expand", r"^SLOT\w*\d_EXECUTE$"]).stdout
+        for knob, folder in re.findall(r"^(\w+) = (/.*)$", listing, re.MULTILINE):
+            if resolve_folder(self.node, folder) != self._path:
+                raise InvalidInput(f"{self} would miss the slots that use {knob}, which is {folder}.")
+
     def touches(self) -> set[str]:
         return {f"{self._path} on {self.node}"}
+
+    def _affects(self, knob: str, aspect: str) -> bool:
+        """Whether the knob's folder has the same `aspect`, a format of stat(1), as this fault's folder."""
+        if not isinstance(self.node, CondorNode):
+            return False
+        command = ["stat", "--dereference", f"--format={aspect}", self._path, self.node.param(knob)]
+        own, *other = self.node.run(command, check=False).stdout.split()
+        return other == [own]
+
+    def _unable_to_write(self, aspect: str) -> Endangered:
+        """Any daemon exits if it cannot log. The schedd and negotiator do if they cannot save their state."""
+        if self._affects("LOG", aspect):
+            return [self.node]
+        if self._affects("SPOOL", aspect):
+            return [(self.node, name.lower()) for name in ("SCHEDD", "NEGOTIATOR") if runs(self.node, name)]
+        return []
+
+    def _revive_master_on_healing(self, undo: Undo) -> None:
+        if isinstance(self.node, CondorNode) and self.node in self.endangers() and self.node.pids("master"):
+            undo.add(revive_master, self.node)
 
     def _require_own_disk(self) -> str:
         """Its mount point. The root file system is the host's disk, and /run holds the harness's files."""
@@ -53,9 +87,27 @@ class _FolderFault(Fault):
 
 @dataclass
 class UnwritableDirectory(_FolderFault):
-    """The folder has mode 555. Root can still write there; HTCondor's daemons and users cannot."""
+    """The folder has mode 555, so only root can add or remove files. Those that are there stay writable.
+
+    Running daemons already have their files in LOG, SPOOL and LOCK, so those need `warm_caches` to be set.
+    """
+
+    warm_caches: bool = field(default=False, kw_only=True, repr=False)
+
+    def validate(self) -> None:
+        super().validate()
+        for knob in ("LOG", "SPOOL", "LOCK"):
+            if not self.warm_caches and self._affects(knob, SAME_FOLDER):
+                raise InvalidInput(
+                    f"{self} would go unnoticed: the daemons go on writing to the files that they have in "
+                    f"{knob}. Use FullDisk, or warm_caches=True to stop only new files."
+                )
+
+    def endangers(self) -> Endangered:
+        return self._unable_to_write(SAME_FOLDER)
 
     def inject(self, undo: Undo) -> None:
+        self._revive_master_on_healing(undo)
         undo.add(self.node.run, ["chmod", self._stat("%a"), self._path])
         self.node.run(["chmod", "555", self._path])
 
@@ -78,9 +130,14 @@ class FullDisk(_FolderFault):
         return {f"the free space of {self._require_own_disk()} on {self.node}"}
 
     def validate(self) -> None:
+        super().validate()
         self._require_own_disk()
 
+    def endangers(self) -> Endangered:
+        return self._unable_to_write(SAME_DISK)
+
     def inject(self, undo: Undo) -> None:
+        self._revive_master_on_healing(undo)
         self._hold_space(undo, "free")
 
     def probe(self) -> bool:
@@ -102,8 +159,7 @@ class UndeletableSandboxes(_FolderFault):
     where: str = field(default="EXECUTE", init=False, repr=False)
 
     def validate(self) -> None:
-        if "LINUX_IMMUTABLE" not in self.node.capabilities:
-            raise InvalidInput(f"{self} needs an execute node.")
+        super().validate()
         self._require_own_disk()
         APPEND_ONLY.require(self.node)
 

@@ -22,8 +22,29 @@ def wait_for_credmon(node: CondorNode) -> None:
 
 def store_ticket(access_point: CondorNode, user: str) -> None:
     """Hand the user's login ticket to the credd."""
-    access_point.run(["store-ticket", user, STORE])
+    access_point.run(["store-ticket", user, _store_of(access_point)])
 
 
-def cached_files(user: str) -> list[str]:
-    return [f"{STORE}/{user}.cred", f"{STORE}/{user}.cc"]
+def delete_ticket(access_point: CondorNode, user: str) -> None:
+    """Take it back, as the user. Where they prove themselves with Kerberos, that needs their login ticket."""
+    access_point.run([STORE_CRED, "delete-krb"], user)
+
+
+def ticket_files(node: CondorNode, user: str) -> list[str]:
+    """Where the node keeps the user's ticket, if it keeps tickets: as it was stored, and as jobs get it."""
+    store = _store_of(node)
+    return [f"{store}/{user}.cred", f"{store}/{user}.cc"] if store else []
+
+
+def holds_ticket(node: CondorNode, user: str) -> bool:
+    return any(node.succeeds(["test", "-e", path]) for path in ticket_files(node, user))
+
+
+def discard_copy(node: CondorNode, user: str) -> None:
+    """An execute node keeps a copy of the ticket from earlier jobs, and would not ask for it again."""
+    node.run(["rm", "-f", *ticket_files(node, user)])
+
+
+def _store_of(node: CondorNode) -> str:
+    answer = node.run(["condor_config_val", "SEC_CREDENTIAL_DIRECTORY_KRB"], check=False)
+    return "" if answer.returncode else answer.stdout.strip()

@@ -22,11 +22,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 PIDFD_GETFD = 438
+TCP_REPAIR = 19
 ESTABLISHED = 1
 # The kernel's default of 15 retransmissions takes this long.
 RETRANSMIT_SECONDS = 924.6
 SCAN_POOL_SECONDS = 10
 UNUSED_PORT = 9
+
+Endpoint = tuple[str, int]
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -41,6 +44,7 @@ class Timers:
     user_timeout: float
     since_heard: float
     unacknowledged: bool
+    bytes_acknowledged: int
 
 
 @dataclass
@@ -49,6 +53,7 @@ class History:
     """When the peer last answered, counting the keepalives that the kernel would have sent."""
     stalled: float | None = None
     """When data was first seen waiting for its acknowledgement."""
+    bytes_acknowledged: int = 0
 
 
 def deadline(timers: Timers, history: History) -> float:
@@ -65,8 +70,8 @@ def read_timers(connection: socket.socket, rate: float) -> Timers:
     def option(name: int) -> int:
         return connection.getsockopt(socket.IPPROTO_TCP, name)
 
-    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
-    unacknowledged, data_age, acknowledgement_age = struct.unpack_from("I24xII", info, 24)
+    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 128)
+    data_age, acknowledgement_age, bytes_acknowledged = struct.unpack_from("=II60xQ", info, 52)
     keeps_alive = connection.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
     return Timers(
         keepalive_idle=option(socket.TCP_KEEPIDLE) if keeps_alive else sys.maxsize,
@@ -74,8 +79,8 @@ def read_timers(connection: socket.socket, rate: float) -> Timers:
         keepalive_count=option(socket.TCP_KEEPCNT),
         user_timeout=option(socket.TCP_USER_TIMEOUT) / 1000,
         since_heard=min(data_age, acknowledgement_age) / 1000 * rate,
-        # Data that the node's own firewall drops stays queued without counting as sent.
-        unacknowledged=bool(unacknowledged) or bool(queued_bytes(connection)),
+        unacknowledged=bool(queued_bytes(connection)),
+        bytes_acknowledged=bytes_acknowledged,
     )
 
 
@@ -123,10 +128,23 @@ def borrow(pid: int, number: int) -> socket.socket:
         raise
 
 
-def answers(address: str) -> bool:
+def path_is_open(local: Endpoint, peer: Endpoint) -> bool:
+    """A firewall may block either port of a connection, so each is tried with a harmless one."""
+    return answers((local[0], 0), peer) and answers(local, (peer[0], UNUSED_PORT))
+
+
+def answers(source: Endpoint, target: Endpoint) -> bool:
     with socket.socket() as probe:
+        # In repair mode a socket may take a port that is in use.
+        probe.setsockopt(socket.IPPROTO_TCP, TCP_REPAIR, 1)
+        probe.bind(source)
+        probe.setsockopt(socket.IPPROTO_TCP, TCP_REPAIR, 0)
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # It resets in place of the handshake's last step, so a daemon that listens there sees nothing.
+        probe.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 1)
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         probe.settimeout(0.01)
-        return probe.connect_ex((address, UNUSED_PORT)) in (0, errno.ECONNREFUSED)
+        return probe.connect_ex(target) in (0, errno.ECONNREFUSED)
 
 
 def scan(
@@ -138,10 +156,12 @@ def scan(
             now, timers = time.monotonic() * rate, read_timers(connection, rate)
             history = kept[inode] = histories.get(inode) or History(-math.inf)
             history.heard = max(history.heard, now - timers.since_heard)
-            stalled = timers.unacknowledged and timers.since_heard > SCAN_POOL_SECONDS
+            # With a one-way partition the peer is still heard, so only progress shows that data gets through.
+            stalled = timers.unacknowledged and timers.bytes_acknowledged == history.bytes_acknowledged
+            history.bytes_acknowledged = timers.bytes_acknowledged
             history.stalled = (history.stalled or now) if stalled else None
             peer, local = connection.getpeername(), connection.getsockname()
-            if (stalled or now >= history.heard + timers.keepalive_idle) and answers(peer[0]):
+            if (stalled or now >= history.heard + timers.keepalive_idle) and path_is_open(local, peer):
                 history.heard, history.stalled = now, None
             elif now >= deadline(timers, history):
                 selection = ["src", "{}:{}".format(*local), "dst", "{}:{}".format(*peer)]
@@ -153,6 +173,7 @@ def main() -> None:
     if sys.argv[1] == "--trial":
         with socket.socket() as own:
             borrow(os.getpid(), own.fileno()).close()
+            own.setsockopt(socket.IPPROTO_TCP, TCP_REPAIR, 1)
         return
     rate = float(sys.argv[1])
     histories: dict[str, History] = {}

@@ -3,6 +3,7 @@
 
 loss: how many of AMOUNT connections get no answer. delay: the quickest of AMOUNT answers, in seconds.
 backlog: the bytes that are first seen waiting to leave, while up to AMOUNT are sent.
+flood: the number of datagrams in which AMOUNT bytes were sent, at full speed.
 """
 
 import errno
@@ -63,6 +64,15 @@ def backlog(target: Target, size: int) -> int:
     return 0
 
 
+def flood(target: Target, size: int) -> int:
+    count = size // len(PAYLOAD)
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        for _ in range(count):
+            sender.sendto(PAYLOAD, target)
+    return count
+
+
 if __name__ == "__main__":
     what, address, port, amount = sys.argv[1:]
-    print({"loss": loss, "delay": delay, "backlog": backlog}[what]((address, int(port)), int(amount)))
+    measure = {"loss": loss, "delay": delay, "backlog": backlog, "flood": flood}[what]
+    print(measure((address, int(port)), int(amount)))

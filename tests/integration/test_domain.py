@@ -67,7 +67,14 @@ def test_daemons_and_users_can_be_made_to_use_kerberos(pool, fault):
     with pool.inject(fault(pool["dc1"], "alice")), pytest.raises(HarnessError, match="KERBEROS"):
         pool.submit(executable="/bin/true")
 
-    pool.submit(executable="/bin/true").expect_completed()
+    job = pool.submit(executable="/usr/bin/klist", hold=True)
+    with pool.inject(fault(pool["dc1"], "alice")):
+        pool["ap"].run(["condor_release", job.id])
+        job.expect_events(Event.JOB_EVICTED)
+        pool["ep1"].log("Starter").expect("failed to get KRB cred from the shadow")
+
+    job.expect_completed()
+    assert "Default principal: alice@POOL.TEST" in job.stdout
 
 
 @pytest.mark.parametrize(
@@ -87,6 +94,19 @@ def test_warm_caches_hide_what_cold_ones_show(pool, make_fault):
         job = pool.submit(executable="/bin/true")
         job.expect_events(Event.JOB_EVICTED)
         assert job.node is None
+
+
+def test_a_schedd_forgets_its_users_when_winbind_does(pool):
+    access_point = pool["ap"]
+    for fault in (
+        DomainControllerOutage(pool["dc1"], member=access_point),
+        BrokenMachineTrust(pool["dc1"], access_point),
+    ):
+        job = pool.submit(executable="/bin/true", hold=True)
+        with pool.inject(fault) as injection:
+            access_point.run(["condor_release", job.id])
+            access_point.log("Shadow").expect("alice not in passwd file", since=injection.started)
+        job.expect_completed()
 
 
 @pytest.mark.pool(execute=2)

@@ -1,13 +1,29 @@
-"""What faults of the link and the host do, measured apart from their own probes."""
+"""What faults do, measured apart from their own probes."""
 
 from datetime import timedelta
 
 import pytest
 
-from fault_injectors import ClockSkew, FrozenDaemon, HostCrash, PacketLoss, Partition, Throttle
+from containers.concurrency import ticks
+from fault_injectors import (
+    ClockSkew,
+    DnsOutage,
+    FrozenDaemon,
+    FullDisk,
+    HarnessError,
+    HostCrash,
+    KilledDaemon,
+    MissingPasswdEntry,
+    PacketLoss,
+    Partition,
+    Throttle,
+    UndeletableSandboxes,
+    UnwritableDirectory,
+)
 from harness import CommandTimedOut, Event, InvalidInput
 from harness.scenarios.workloads import RUN_UNTIL_TOLD, tell_to_finish
 
+UNRESOLVED = r"(?i)(can.t|cannot|unable to|failed to) (resolve|find address|locate)|unknown host"
 COUNT_DATAGRAMS = "nstat --ignore --noupdate --zeros UdpNoPorts | awk '/Udp/ {print $2}'"
 
 
@@ -45,10 +61,96 @@ def test_a_throttle_slows_a_jobs_files_both_ways(pool):
     assert min(began.time - submitted.time, ended.time - began.time) > timedelta(seconds=1.5)
     job.expect_completed()
 
+    throttle = pool.inject(Throttle(pool["ep1"], "100mbit"))
+    pool["ep1"].run("nft list tables | grep chaos_ | sed 's/^/flush /' | nft --file -")
+    with pytest.raises(HarnessError, match="wore off"):  # Its receiving side has.
+        throttle.heal()
 
-def test_a_frozen_schedd_answers_nothing(pool):
-    with pool.inject(FrozenDaemon(pool["ap"], "schedd")), pytest.raises(CommandTimedOut):
-        pool["ap"].run(["condor_q"], timeout=2)
+
+def test_a_frozen_schedd_answers_nothing_and_none_may_run_beside_it(pool):
+    access_point = pool["ap"]
+    frozen = pool.inject(FrozenDaemon(access_point, "schedd"))
+    with pytest.raises(CommandTimedOut):
+        access_point.run(["condor_q"], timeout=2)
+
+    namesake = access_point.spawn("cp /bin/cat /tmp/condor_schedd && exec /tmp/condor_schedd")
+    assert any(len(access_point.pids("schedd")) > 1 for _ in ticks(30))
+    with pytest.raises(HarnessError, match="wore off"):
+        frozen.heal()
+    namesake.close()
+
+
+def test_the_schedd_forgets_a_missing_user_unless_its_cache_is_left_warm(pool):
+    access_point = pool["ap"]
+    running = pool.submit(**RUN_UNTIL_TOLD)
+    running.expect_events(Event.EXECUTE)
+    hidden, hit = pool.submit_many(2, executable="/bin/true", hold=True)
+
+    with pool.inject(MissingPasswdEntry(access_point, "alice", warm_caches=True)):
+        access_point.run(["condor_release", hidden.id])
+        hidden.expect_completed()
+    with pool.inject(MissingPasswdEntry(access_point, "alice")):
+        access_point.run(["condor_release", hit.id])
+        access_point.log("Shadow").expect("alice not in passwd file")
+        hit.expect_no_event(Event.EXECUTE, during=0)
+
+    hit.expect_completed()
+    tell_to_finish(pool["ep1"])
+    running.expect_no_event(Event.EXECUTE, during=60)
+    running.expect_completed()
+
+
+def test_daemons_lose_the_collectors_address_unless_their_caches_are_left_warm(pool):
+    access_point = pool["ap"]
+    with pool.inject(DnsOutage(access_point, warm_caches=True)):
+        running = pool.submit(**RUN_UNTIL_TOLD)
+        running.expect_events(Event.EXECUTE)
+
+    # The negotiator has not heard of this user, and only the collector could tell it.
+    with pool.inject(DnsOutage(access_point)), pool.inject(DnsOutage(pool["ep1"])) as outage:
+        waiting = pool.submit(executable="/bin/true", accounting_group="newcomers")
+        for node, daemon in ((access_point, "Schedd"), (pool["ep1"], "Startd")):
+            node.log(daemon).expect(UNRESOLVED, since=outage.started)
+        waiting.expect_no_event(Event.EXECUTE, during=3)
+
+    waiting.expect_completed()
+    tell_to_finish(pool["ep1"])
+    running.expect_no_event(Event.EXECUTE, during=60)
+    running.expect_completed()
+
+
+@pytest.mark.pool(execute=2, config={"ep2": "SLOT1_EXECUTE = /tmp"})
+def test_storage_faults_are_felt_or_refused_and_each_fault_names_its_victims(pool):
+    manager, access_point, node = pool["cm"], pool["ap"], pool["ep1"]
+    for fault, complaint in (
+        (UnwritableDirectory(access_point), "needs an execute node"),
+        (FullDisk(access_point), "needs an execute node"),
+        (UndeletableSandboxes(pool["ep2"]), "would miss the slots that use SLOT1_EXECUTE"),
+        (UnwritableDirectory(access_point, "SPOOL"), "would go unnoticed"),
+        (UnwritableDirectory(node, "/var/log/condor"), "would go unnoticed"),
+    ):
+        with pytest.raises(InvalidInput, match=complaint):
+            pool.inject(fault)
+
+    for fault, victims in (
+        (FullDisk(node), []),
+        (FullDisk(node, "SPOOL"), []),
+        (FullDisk(node, "LOG"), [node]),
+        (FullDisk(manager, "SPOOL"), [(manager, "negotiator")]),
+        (UnwritableDirectory(access_point, "SPOOL", warm_caches=True), [(access_point, "schedd")]),
+        (
+            KilledDaemon(access_point, "condor_schedd", "SHADOW"),
+            [(access_point, "schedd"), (access_point, "shadow")],
+        ),
+        (KilledDaemon(node, "startd", "master"), [node]),
+        (MissingPasswdEntry(node, "alice"), []),
+    ):
+        assert fault.endangers() == victims
+
+    with pool.inject(FullDisk(node, "LOG")):
+        # Each reconfig is logged, which soon uses up the log's last page.
+        node.wait_until("! pkill -HUP --exact condor_master", "the master to give up")
+    pool.submit(executable="/bin/true", requirements=f'Machine == "{node.hostname}"').expect_completed()
 
 
 def test_a_crashed_access_point_comes_back_with_its_queue(pool):
@@ -68,6 +170,14 @@ def test_a_skewed_clock_reaches_daemons_and_jobs(pool):
         job = pool.submit(executable="/bin/date", arguments="+%s")
         job.expect_completed()
         line = pool["ep1"].log("Starter").expect("Process exited")
+        assert pool["ep1"].clock_offset == 900
+    assert pool["ep1"].clock_offset == 0
 
     assert 900 <= line.time.timestamp() - skew.started.time.timestamp() < 1100
     assert 899 <= int(job.stdout) - skew.started.time.timestamp() < 1100
+
+    skew = pool.inject(ClockSkew(pool["ep1"], -900))
+    # Commands keep the skewed clock, and the new daemons do not.
+    pool["ep1"].run("stop-master 60; env -u LD_PRELOAD condor_master")
+    with pytest.raises(HarnessError, match="wore off"):
+        skew.heal()
