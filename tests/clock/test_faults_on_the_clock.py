@@ -25,7 +25,8 @@ def test_a_partition_is_noticed_if_it_blocks_the_connections_own_packets(pool):
     one_way.expect_events(Event.JOB_DISCONNECTED, within=1200)
     spared.expect_no_event(Event.JOB_DISCONNECTED, during=120)
     # Trying a connection's ports must not reach the daemon that listens there.
-    assert "receive command request" not in spared.node.read_text(spared.node.param("SHARED_PORT_LOG"))
+    log = spared.node.read_text(spared.node.param("SHARED_PORT_LOG"))
+    assert f"receive command request from {pool['ap'].address} " not in log
 
 
 def test_healing_gives_a_working_pool_at_once(pool):

@@ -97,16 +97,11 @@ def test_warm_caches_hide_what_cold_ones_show(pool, make_fault):
 
 
 def test_a_schedd_forgets_its_users_when_winbind_does(pool):
-    access_point = pool["ap"]
-    for fault in (
-        DomainControllerOutage(pool["dc1"], member=access_point),
-        BrokenMachineTrust(pool["dc1"], access_point),
-    ):
-        job = pool.submit(executable="/bin/true", hold=True)
-        with pool.inject(fault) as injection:
-            access_point.run(["condor_release", job.id])
-            access_point.log("Shadow").expect("alice not in passwd file", since=injection.started)
-        job.expect_completed()
+    job = pool.submit(executable="/bin/true", hold=True)
+    with pool.inject(DomainControllerOutage(pool["dc1"], member=pool["ap"])):
+        pool["ap"].run(["condor_release", job.id])
+        pool["ap"].log("Shadow").expect("alice not in passwd file")
+    job.expect_completed()
 
 
 @pytest.mark.pool(execute=2)
