@@ -67,6 +67,14 @@ class ClockSkew(Fault):
         # Its probe asks the master, and reads another node's clock.
         return {"the pool's clocks", f"the daemons of {self.node}", f"the master on {self.node}"}
 
+    def endangers(self) -> Endangered:
+        names = set()
+        if "SCHEDD" in self.node.daemons:
+            names.add("SHADOW")  # A schedd that is restarted kills them.
+        if self._looks_like_a_hang():
+            names.update(self.node.daemons, ["SHARED_PORT", "STARTER"])
+        return [(self.node, name.lower()) for name in sorted(names - {"MASTER"})]
+
     def inject(self, undo: Undo) -> None:
         node = self.node
         node.add_config({"96-own-time": TIME_KNOBS})
@@ -76,7 +84,8 @@ class ClockSkew(Fault):
             own = node.run(["condor_config_val", "STARTER_JOB_ENVIRONMENT"], check=False).stdout.strip()
             node.add_config({"96-skewed-clock": Pacing(node.network.clock).prepare(node, own)})
             restart_daemons(node)
-        if self.seconds > 0:  # After the jump back, every timer of its daemons would be that far away.
+        # Healing jumps too. After a jump back, every timer of its daemons would be that far away.
+        if self.seconds > 0 or self._looks_like_a_hang():
             undo.add(restart_daemons, node)
         unskewed = node.read_text(CLOCK_SETTING)
         undo.add(self._set_clock, unskewed, 0)
@@ -85,6 +94,12 @@ class ClockSkew(Fault):
     def probe(self) -> bool:
         command_time = float(self.node.run(["date", "+%s"]).stdout)
         return self._is_skewed(command_time) and self._is_skewed(self._master_time())
+
+    def _looks_like_a_hang(self) -> bool:
+        """Whether the jump ahead, on injecting or healing, can make daemons kill their children as hung."""
+        # Through $INT, since the knob may hold an expression.
+        patience = self.node.run("_CONDOR_N='$INT(NOT_RESPONDING_TIMEOUT)' condor_config_val N").stdout
+        return abs(self.seconds) > float(patience) / 2
 
     def _set_clock(self, unskewed: str, skew: float) -> None:
         offset, rate = unskewed.split()

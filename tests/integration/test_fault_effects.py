@@ -144,6 +144,8 @@ def test_storage_faults_are_felt_or_refused_and_each_fault_names_its_victims(poo
         ),
         (KilledDaemon(node, "startd", "master"), [node]),
         (MissingPasswdEntry(node, "alice"), []),
+        (ClockSkew(node, 900), []),
+        (ClockSkew(node, -7200), [(node, "shared_port"), (node, "startd"), (node, "starter")]),
     ):
         assert fault.endangers() == victims
 
