@@ -13,6 +13,7 @@ class Clock:
 
     @property
     def is_fast(self) -> bool:
+        """Whether pool time runs faster than real time."""
         return self.rate != 1
 
     def speed_up(self, engine_ahead: float) -> float:
@@ -21,6 +22,7 @@ class Clock:
         return self._turn[0]
 
     def now(self) -> datetime:
+        """Give the pool's time."""
         if not self._turn:
             return datetime.now(UTC)
         pool_time, real_time = self._turn

@@ -1,8 +1,11 @@
 """Doing several things at once, and waiting for what cannot be pushed."""
 
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from containers.errors import HarnessError
@@ -14,10 +17,11 @@ Result = TypeVar("Result")
 MAX_THREADS = 8
 # A pause between looks is at least this many times the last look, up to so many seconds.
 BACKOFF, MAX_PAUSE = 2, 1
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def in_parallel(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Results in the items' order. The first exception is raised at once, without waiting for the rest."""
+    """Give the results in the items' order. The first exception is raised without waiting for the rest."""
     executor = ThreadPoolExecutor(MAX_THREADS)
     try:
         futures = [executor.submit(action, item) for item in items]
@@ -31,6 +35,7 @@ def in_parallel(action: Callable[[Item], Result], items: Iterable[Item]) -> list
 
 
 def attempt(step: Callable[[], object]) -> Exception | None:
+    """Run the step, and give what it raised."""
     try:
         step()
     except Exception as error:
@@ -38,10 +43,10 @@ def attempt(step: Callable[[], object]) -> Exception | None:
     return None
 
 
-def raise_together(outcomes: Iterable[Exception | None]) -> None:
+def raise_together(failures: Iterable[Exception | None]) -> None:
     """Report every step that failed, once all have been attempted."""
     # One lost node fails many steps in the same words.
-    errors = list({(type(error), str(error)): error for error in outcomes if error}.values())
+    errors = list({(type(error), str(error)): error for error in failures if error}.values())
     if len(errors) == 1:
         raise errors[0]
     if errors:
@@ -59,3 +64,22 @@ def ticks(seconds: float, every: float = 0.05) -> Iterator[None]:
         pause = max(every, min(BACKOFF * (time.monotonic() - began), MAX_PAUSE))
         time.sleep(max(0, min(pause, deadline - time.monotonic())))
     yield
+
+
+@contextmanager
+def signals_deferred() -> Iterator[None]:
+    """Let a clean-up finish. A signal that would have cut it short takes effect afterwards."""
+    if threading.current_thread() is not threading.main_thread():  # Only that one handles signals.
+        yield
+        return
+    arrived: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda received, _: arrived.append(received)) for number in STOP_SIGNALS
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])

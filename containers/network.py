@@ -4,19 +4,16 @@ import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Network
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
 from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
 
 from containers.clock import Clock
-from containers.concurrency import attempt, in_parallel, raise_together
+from containers.concurrency import attempt, in_parallel, raise_together, signals_deferred
 from containers.engine import engine, engine_errors
 from containers.errors import HarnessError
 from containers.ownership import owner_labels
-
-if TYPE_CHECKING:
-    from containers.node import Node
 
 DOMAIN = "pool.test"
 
@@ -28,6 +25,15 @@ SUBNET_ATTEMPTS = 50
 NO_HOST_ADDRESS = {"com.docker.network.bridge.inhibit_ipv4": "true", "com.docker.network.driver.mtu": "1276"}
 
 
+class Stoppable(Protocol):
+    """All that a network needs of its nodes."""
+
+    def stop(self) -> None: ...
+
+
+NodeType = TypeVar("NodeType", bound=Stoppable)
+
+
 def random_subnet(hosts: int) -> IPv4Network:
     """The smallest subnet that holds the hosts beside its network, gateway and broadcast addresses."""
     host_bits = (hosts + 2).bit_length()
@@ -35,7 +41,9 @@ def random_subnet(hosts: int) -> IPv4Network:
     return IPv4Network((ADDRESS_SPACE[offset], 32 - host_bits))
 
 
-class Network:
+class Network(Generic[NodeType]):
+    """An internal bridge, with a name and an address for each node."""
+
     def __init__(
         self,
         node_names: Sequence[str],
@@ -52,11 +60,12 @@ class Network:
         self.bridge_addresses: dict[str, str] = {}
         self.addresses: dict[str, str] = {}
         """As the nodes see them. A site's own never appear on the bridge: see scripts/take_address.py."""
-        self.nodes: dict[str, Node] = {}
+        self.nodes: dict[str, NodeType] = {}
         self._site_addresses = site_addresses or {}
         self._disks: list[str] = []
 
     def create(self) -> None:
+        """Make the bridge on a free subnet."""
         labels = owner_labels()
         with engine_errors("create the pool's network"):
             for _ in range(SUBNET_ATTEMPTS):
@@ -69,20 +78,19 @@ class Network:
                     return
         raise HarnessError(f"Other Docker networks leave no free subnet in {ADDRESS_SPACE}.")
 
-    def share_disk(self, nodes: "Sequence[Node]", path: str, options: str) -> None:
-        """Before the nodes start: one tmpfs for them all, in place of a network file system."""
+    def create_disk(self, options: str) -> str:
+        """Make a tmpfs that several nodes can mount, in place of a network file system. Returns its name."""
         self._disks.append(name := f"{self.name}-{len(self._disks)}")
-        with engine_errors(f"create a shared disk for {path}"):
+        with engine_errors("create a shared disk"):
             settings = {"type": "tmpfs", "device": "tmpfs", "o": options}
             engine().api.create_volume(name, driver_opts=settings, labels=owner_labels())
-        for node in nodes:
-            node.tmpfs.pop(path, None)
-            node.shared_disks[path] = name
+        return name
 
     def remove(self) -> None:
-        """With its nodes and shared disks. Every step is attempted."""
-        outcomes = in_parallel(lambda node: attempt(node.stop), list(self.nodes.values()))
-        raise_together([*outcomes, attempt(self._remove_itself)])
+        """Remove the network with its nodes and shared disks. Every step is attempted."""
+        with signals_deferred():
+            failures = in_parallel(lambda node: attempt(node.stop), list(self.nodes.values()))
+            raise_together([*failures, attempt(self._remove_itself)])
 
     def _remove_itself(self) -> None:
         with engine_errors(f"remove network {self.name}"):

@@ -18,6 +18,8 @@ MAX_STALL_POOL_SECONDS = 20
 
 
 class Pacing:
+    """Keeps one pool's nodes on its clock."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._origins: dict[Node, float] = {}
@@ -39,6 +41,7 @@ class Pacing:
         return shipped_config("fast-clock", environment=environment, rate=str(math.ceil(self._clock.rate)))
 
     def speed_up(self) -> None:
+        """Switch every prepared node from real speed to the clock's rate."""
         nodes, rate = list(self._origins), self._clock.rate
         SOCKET_RESET.require(nodes[0])
         SOCKET_BORROWING.require(nodes[0])
@@ -51,6 +54,7 @@ class Pacing:
         self._lag_watch = nodes[0].spawn(["watch_lag.py", str(MAX_STALL_POOL_SECONDS / rate)])
 
     def check(self) -> None:
+        """Raise if the machine has fallen behind, or TCP timers no longer follow the clock."""
         self._complaint = self._complaint or self._lagging() or self._lost_keeper()
         if self._complaint:
             raise HarnessError(self._complaint)

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import partial
-from typing import ClassVar, ParamSpec
+from typing import ClassVar, ParamSpec, Protocol
 
 from containers.concurrency import attempt, raise_together
 from containers.errors import InvalidInput
@@ -16,18 +18,51 @@ Arguments = ParamSpec("Arguments")
 Endangered = Sequence[tuple[Node, str] | Node]
 
 
+class StepKind(StrEnum):
+    """The steps of a fault's life. In a bundle, a step's text begins with its kind."""
+
+    PROBE = "probe"
+    INJECTING = "injecting"
+    HIT = "hit"
+    FIRED = "fired"
+    NOT_INJECTED = "not injected"
+    ON = "on"
+    OFF = "off"
+    HEALING = "healing"
+
+
+BEGINS_EFFECT = (StepKind.INJECTING, StepKind.ON)
+# A fault that strikes once is over when it has hit.
+ENDS_EFFECT = (StepKind.HIT, StepKind.NOT_INJECTED, StepKind.OFF, StepKind.HEALING)
+
+
+class Recorder(Protocol):
+    """How a fault gets onto its pool's timeline."""
+
+    def step(self, kind: StepKind, detail: str = "") -> None:
+        """Record a step of the fault's life."""
+
+    def excusing(self, daemons: Endangered) -> AbstractContextManager[None]:
+        """Put the deaths of those daemons down to the fault, for the length of the block."""
+
+
 class Undo:
     """The steps that heal a fault. Add each before making its change, so that half a fault heals too."""
 
     def __init__(self) -> None:
         self._steps: list[Callable[[], object]] = []
 
+    def __len__(self) -> int:
+        return len(self._steps)
+
     def add(
         self, step: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> None:
+        """Call `step` with these arguments on healing."""
         self._steps.append(partial(step, *args, **kwargs))
 
     def replay(self) -> None:
+        """Take every step, the last one first, and then raise whatever failed."""
         steps, self._steps = self._steps, []
         raise_together([attempt(step) for step in reversed(steps)])
 
@@ -38,6 +73,7 @@ def links(node: Node, peers: Iterable[str]) -> set[str]:
 
 
 def require_node(fault: object, candidate: object, kind: type[Node] = Node) -> None:
+    """Refuse an argument of the fault that is not a node of that kind."""
     if not isinstance(candidate, kind):
         raise InvalidInput(
             f"{type(fault).__name__} needs a {kind.__name__}, as pool[NAME] gives it, and got {candidate!r}."
@@ -46,10 +82,12 @@ def require_node(fault: object, candidate: object, kind: type[Node] = Node) -> N
 
 @dataclass
 class BaseFault:
+    """What lasting and one-shot faults have in common."""
+
     node: Node
 
-    record: Callable[[str], object] = field(init=False, repr=False, compare=False)
-    """Puts a step on the timeline. Set when the fault is injected."""
+    recorder: Recorder = field(init=False, repr=False, compare=False)
+    """Set when the fault is injected."""
 
     target: ClassVar[type[Node]] = Node
     """The kind of node that the fault applies to."""
@@ -76,7 +114,8 @@ class Fault(BaseFault, ABC):
     """How long the probe may lag behind injecting and healing."""
 
     @abstractmethod
-    def inject(self, undo: Undo) -> None: ...
+    def inject(self, undo: Undo) -> None:
+        """Make the change, and tell `undo` how to take it back."""
 
     @abstractmethod
     def probe(self) -> bool:

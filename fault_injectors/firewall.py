@@ -31,4 +31,5 @@ def turn_away(server: Node, undo: Undo, mode: str, packets: str) -> None:
 
 
 def address_set(addresses: Iterable[str]) -> str:
+    """Write the values as a set in nftables' syntax."""
     return "{" + ", ".join(addresses) + "}"

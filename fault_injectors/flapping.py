@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from containers.concurrency import attempt, raise_together
 from containers.errors import InvalidInput
-from fault_injectors.contract import Endangered, Fault, OneShotFault, Undo
+from fault_injectors.contract import Fault, OneShotFault, StepKind, Undo
 from fault_injectors.proof import Proof
 
 
@@ -36,11 +36,8 @@ class Flapping(Fault):
     def touches(self) -> set[str]:
         return self.fault.touches()
 
-    def endangers(self) -> Endangered:
-        return self.fault.endangers()
-
     def inject(self, undo: Undo) -> None:
-        proof, stop = Proof(self.fault, self.record), threading.Event()
+        proof, stop = Proof(self.fault, self.recorder), threading.Event()
         self._turn_on(proof)
 
         def flap() -> None:
@@ -62,7 +59,7 @@ class Flapping(Fault):
         while True:
             stop.wait(clock.real_seconds(self.on))
             lapsed = attempt(proof.check_present)
-            self.record("off")
+            self.recorder.step(StepKind.OFF)
             raise_together([lapsed, attempt(proof.heal)])
             if stop.wait(clock.real_seconds(self.off)):
                 return
@@ -70,5 +67,5 @@ class Flapping(Fault):
 
     def _turn_on(self, proof: Proof) -> None:
         proof.check_absent()
-        self.record("on")
+        self.recorder.step(StepKind.ON)
         proof.inject()

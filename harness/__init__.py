@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from harness.bugs.conditions import has_line as has_line
     from harness.bugs.verdict import Verdict as Verdict
     from harness.errors import ExpectationFailed as ExpectationFailed
-    from harness.invariants.inspection import InvariantViolated as InvariantViolated
+    from harness.invariants.judge import InvariantViolated as InvariantViolated
     from harness.jobs.dag import Dag as Dag
     from harness.jobs.job import Job as Job
     from harness.jobs.job import Jobs as Jobs
     from harness.jobs.moments import Phase as Phase
+    from harness.jobs.submitter import SubmitFailed as SubmitFailed
     from harness.pool.injection import Injection as Injection
     from harness.pool.pool import Pool as Pool
     from harness.pool.trigger import Trigger as Trigger
@@ -41,7 +42,7 @@ _HOMES = {
     "HarnessError": "containers.errors",
     "Injection": "harness.pool.injection",
     "InvalidInput": "containers.errors",
-    "InvariantViolated": "harness.invariants.inspection",
+    "InvariantViolated": "harness.invariants.judge",
     "Job": "harness.jobs.job",
     "JobStatus": "harness.timeline.vocabulary",
     "Jobs": "harness.jobs.job",
@@ -49,6 +50,7 @@ _HOMES = {
     "Node": "containers.node",
     "Phase": "harness.jobs.moments",
     "Pool": "harness.pool.pool",
+    "SubmitFailed": "harness.jobs.submitter",
     "Trigger": "harness.pool.trigger",
     "Unsupported": "containers.errors",
     "Verdict": "harness.bugs.verdict",

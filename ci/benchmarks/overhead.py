@@ -10,6 +10,7 @@ from statistics import median, quantiles
 
 from benchmarks.timing import interleaved, time_tests, timed
 from benchmarks.versus import PRODUCT_TESTS
+from containers.engine import engine
 from harness import Event, Pool
 from harness.timeline.timeline import JobEvent, Timeline
 
@@ -69,7 +70,7 @@ def cpu_seconds(pool):
     """The harness's, here and inside the nodes, and HTCondor's."""
     nodes = [pool["cm"], pool["ap"], *pool.execute_nodes]
     inside = sum(int(node.run(HARNESS_TICKS).stdout) for node in nodes) / 100
-    readings = (node.get_wrapped_container().stats(stream=False, one_shot=True) for node in nodes)
+    readings = (engine().api.stats(node.container_name, stream=False, one_shot=True) for node in nodes)
     total = sum(reading["cpu_stats"]["cpu_usage"]["total_usage"] for reading in readings) / 1e9
     return time.process_time() + inside, total - inside
 

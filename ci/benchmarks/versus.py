@@ -6,6 +6,7 @@ from statistics import mean
 from benchmarks.baseline import plain_pool, run_one_job
 from benchmarks.timing import interleaved, time_tests
 from containers.concurrency import in_parallel
+from containers.engine import engine
 from harness import Pool
 
 PRODUCT_TESTS = """
@@ -65,7 +66,7 @@ def domain(rounds=3):
 
 def megabytes(node):
     """The container's own memory, and its file cache. Only some storage drivers share that between nodes."""
-    memory = node.get_wrapped_container().stats(stream=False, one_shot=True)["memory_stats"]
+    memory = engine().api.stats(node.container_name, stream=False, one_shot=True)["memory_stats"]
     cache = memory["stats"]["active_file"] + memory["stats"]["inactive_file"]
     return (memory["usage"] - cache) / 1e6, cache / 1e6
 

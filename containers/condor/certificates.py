@@ -13,6 +13,8 @@ _NAME = "condor-chaos throwaway authority"
 
 
 class Authority:
+    """Issues the certificates of one pool."""
+
     def __init__(self) -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self.certificate = self._sign(_NAME, self._key, x509.BasicConstraints(ca=True, path_length=0))

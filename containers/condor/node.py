@@ -1,16 +1,16 @@
 """A host that runs HTCondor: its config, its credentials and its daemons."""
 
 import re
-import secrets
 from collections.abc import Sequence
 from textwrap import indent
 
 from containers.archive import File
 from containers.concurrency import ticks
+from containers.condor.event_log import event_log_settings
 from containers.errors import HarnessError, InvalidInput, StartFailed
 from containers.network import Network
 from containers.node import Node
-from containers.samba.member import Member
+from containers.samba.domain import Member
 
 CONFIG_FOLDER = "/etc/condor/config.d"
 CONFIG_INDEX = "/run/chaos/config-index"
@@ -26,8 +26,15 @@ QUERYABLE = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
 _LOG_NAMES = {"STARTD": "StartLog", "SCHEDD": "SchedLog"}
 
 
+def daemon_name(written: str) -> str:
+    """Spell "schedd" or "condor_schedd" as DAEMON_LIST does."""
+    return written.upper().removeprefix("CONDOR_")
+
+
 class CondorNode(Node):
-    def __init__(self, name: str, image: str, network: Network, disk_mb: int) -> None:
+    """A host that runs HTCondor."""
+
+    def __init__(self, name: str, image: str, network: Network[Node], disk_mb: int) -> None:
         super().__init__(name, image, network, disk_mb)
         self.version = ""
         """What the running daemons report, such as "23.9.6"."""
@@ -37,6 +44,7 @@ class CondorNode(Node):
         self.log_folder = self.master_log = ""
         self.member: Member | None = None
         self.reconfigurations = 0
+        self.master_was_started = False
         self.token_path = TOKEN
         self.credential_files = [TOKEN]
         """All that its daemons can prove themselves with."""
@@ -69,6 +77,7 @@ class CondorNode(Node):
         self.daemons = daemon_list.upper().replace(",", " ").split()
 
     def add_config(self, files: dict[str, str]) -> None:
+        """Install config files by name, without telling the daemons."""
         self._config_names.update(files)
         # A site's node reads the folder through this index: see scripts/read-our-config-last.
         index = "\n".join(
@@ -78,6 +87,7 @@ class CondorNode(Node):
         self.upload({path: File(f"{text}\n".encode()) for path, text in texts.items()})
 
     def remove_config(self, name: str) -> None:
+        """Remove one of the files that `add_config` installed."""
         self.run(["rm", "-f", f"{self.config_folder}/{name}"])
 
     def kinit(self, user: str, lifetime: int | None = None) -> None:
@@ -86,17 +96,19 @@ class CondorNode(Node):
             raise InvalidInput(f"{self} has not joined a domain. See Pool's domain argument.")
         self.member.kinit(user, lifetime)
 
-    def create_signing_key(self) -> None:
-        self.upload({SIGNING_KEY: File(secrets.token_hex(32).encode(), 0o600)})
-
     def issue_token(self, identity: str, *options: str) -> str:
+        """Make a token with this node's signing key."""
         return self.run(["condor_token_create", "-identity", identity, *options]).stdout
 
     def install_token(self, token: str) -> None:
+        """Give the node's daemons that token."""
+        self.secrets.add(token.encode())
         self.upload({self.token_path: File(token.encode(), 0o600)})
 
     def start_master(self) -> None:
+        """Start HTCondor, as an init system would."""
         self.run(["start-master"])
+        self.master_was_started = True
 
     def check_daemons_started(self) -> None:
         """Raise, in their own words, if any daemon has ended since the node started."""
@@ -115,11 +127,11 @@ class CondorNode(Node):
         fatal = self.run(["grep", "--max-count=1", ' ERROR "', log], check=False).stdout
         return indent((fatal or self.run(["tail", "-n", "6", log], check=False).stdout).rstrip(), "  ")
 
-    def param(self, knob: str) -> str:
-        """The knob's expanded value in this node's config. An undefined knob is an error."""
+    def param(self, knob: str, daemon: str = "TOOL") -> str:
+        """Give the knob's expanded value as that daemon reads it. An undefined knob is an error."""
         if not re.fullmatch(r"\w[\w.]*", knob):
             raise InvalidInput(f"{knob!r} is not the name of a config knob.")
-        result = self.run(["condor_config_val", knob], check=False)
+        result = self.run(["condor_config_val", "-subsystem", daemon, knob], check=False)
         if result.returncode:
             raise InvalidInput(f"On {self.name}: {(result.stderr or result.stdout).strip()}")
         return result.stdout.removesuffix("\n")
@@ -127,11 +139,15 @@ class CondorNode(Node):
     def reconfigure(self, text: str) -> None:
         """Add config after all that is there, and return once the running daemons have read it."""
         name = f"90-reconfigure-{self.reconfigurations:04}"
-        before, event_log = self.daemons, self.param("EVENT_LOG")
+        before = self.daemons
+        event_log = event_log_settings(self) if "SCHEDD" in self.daemons else None
         try:
             self.configure({name: text})
-            if self.param("EVENT_LOG") != event_log:
-                raise InvalidInput("EVENT_LOG cannot change in a running pool: job events are read from it.")
+            if event_log and event_log_settings(self) != event_log:
+                raise InvalidInput(
+                    "EVENT_LOG cannot change in a running pool, nor can its rotation: "
+                    "job events are read from it."
+                )
         except InvalidInput:
             self.remove_config(name)
             self.daemons = before
@@ -139,6 +155,7 @@ class CondorNode(Node):
         self.reload_config()
 
     def reload_config(self) -> None:
+        """Have the daemons read their config again, and wait until they have."""
         self.reconfigurations += 1
         serial = str(self.reconfigurations)
         self.add_config({"99-serial": f"CONDOR_CHAOS_SERIAL = {serial}"})
@@ -156,7 +173,7 @@ class CondorNode(Node):
 
     def pids(self, daemon: str) -> list[str]:
         """The live processes of a daemon, named as "schedd", "SCHEDD" or "condor_schedd"."""
-        program = f"condor_{daemon.lower().removeprefix('condor_')}"
+        program = f"condor_{daemon_name(daemon).lower()}"
         processes = self.run(["ps", "-e", "--no-headers", "-o", "pid,stat,comm"]).stdout.splitlines()
         rows = (line.split(maxsplit=2) for line in processes)
         # The kernel keeps 15 characters of a program's name.

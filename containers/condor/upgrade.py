@@ -21,10 +21,12 @@ START_TIMEOUT = 60
 
 
 def upgraded_image(image: str, source: str) -> str:
+    """Build the image that holds the upgrade's packages, and give its tag."""
     return ensure_image(upgrade_recipe(image_id(image), source))
 
 
 def install_packages(node: CondorNode, upgraded: str) -> None:
+    """Install the packages of that image on the running node."""
     node.run(["install-upgrade"], stdin=read_folder(upgraded, "/var/cache/upgrade"), timeout=INSTALL_TIMEOUT)
 
 

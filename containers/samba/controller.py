@@ -16,7 +16,9 @@ START_TIMEOUT = 60
 
 
 class DomainController(Node):
-    def __init__(self, name: str, image: str, network: Network, domain: Domain) -> None:
+    """A host that serves the domain."""
+
+    def __init__(self, name: str, image: str, network: Network[Node], domain: Domain) -> None:
         super().__init__(name, image, network)
         self.domain = domain
         self.capabilities += ["FSETID", "NET_BIND_SERVICE"]
@@ -36,11 +38,13 @@ class DomainController(Node):
         self._serve()
 
     def join_domain(self) -> None:
+        """Become the second controller of a running domain."""
         self._configure()
         self.run(["join-as-controller"], stdin=f"{self.domain.administrator_password}\n", timeout=180)
         self._serve()
 
     def wait_for_replication(self) -> None:
+        """Wait until this controller has pulled the domain from its partner."""
         self.wait_until(["replicates"], "replication to begin")
 
     def edit(self, **changes: object) -> None:

@@ -11,7 +11,9 @@ MOUNT_POINT = "/share"
 
 
 class FileServer(Node):
-    def __init__(self, name: str, image: str, network: Network, disk_mb: int) -> None:
+    """A host that serves one share, to which every user may write."""
+
+    def __init__(self, name: str, image: str, network: Network[Node], disk_mb: int) -> None:
         super().__init__(name, image, network, disk_mb)
         self.clients: list[Node] = []
         self.capabilities.append("NET_BIND_SERVICE")
@@ -22,14 +24,16 @@ class FileServer(Node):
         self.clients.append(node)
         node.capabilities.append("SYS_ADMIN")
         node.devices.append("/dev/fuse")
-        node.with_kwargs(security_opt=["apparmor=unconfined"])  # Docker's profile forbids every mount.
+        node.security_options.append("apparmor=unconfined")  # Docker's profile forbids every mount.
 
     def serve(self) -> None:
+        """Start Samba, and wait until it listens."""
         self.upload({"/etc/samba/smb.conf": File(shipped_config("share-smb").encode())})
         self.run(["smbd", "--daemon"])
         self.wait_until(f": < /dev/tcp/127.0.0.1/{SMB_PORT}", "smbd to listen")
 
     def mount_on(self, client: Node) -> None:
+        """Mount the share on a running client."""
         result = client.run(["mount-share", self.hostname, MOUNT_POINT], check=False)
         if result.returncode and "fusermount" in result.stderr:
             raise Unsupported(
@@ -38,6 +42,7 @@ class FileServer(Node):
         self.wait_for_share(client)
 
     def wait_for_share(self, client: Node) -> None:
+        """Wait until the client can list the share."""
         client.wait_until(
             f"mountpoint {MOUNT_POINT} && ls {MOUNT_POINT} || ! tail /var/log/rclone.log >&2", "the share"
         )

@@ -1,5 +1,5 @@
 #!/usr/bin/python3 -IS
-"""Prints the whole lines that daemon logs gained since the given offsets.
+"""Prints the daemons that are running, and the whole lines that their logs gained since the given offsets.
 
 Offsets go by inode, so a log that was rotated in between is read to its end under its new name.
 """
@@ -15,8 +15,8 @@ SKIPPED = ("ProcLog", "StarterLog.testing")
 
 
 def logs(folder: str, extra: list[str]) -> Iterator[tuple[str, os.stat_result]]:
-    for parent in {folder, *map(os.path.dirname, extra)}:
-        for name in os.listdir(parent) if os.path.isdir(parent) else []:
+    for parent in filter(os.path.isdir, {folder, *map(os.path.dirname, extra)}):
+        for name in os.listdir(parent):
             path = os.path.join(parent, name)
             if name.startswith(SKIPPED) or not (path.startswith(tuple(extra)) or "Log" in name):
                 continue
@@ -24,6 +24,29 @@ def logs(folder: str, extra: list[str]) -> Iterator[tuple[str, os.stat_result]]:
                 yield path, os.stat(path)
             except FileNotFoundError:  # Rotated just now.
                 continue
+
+
+def daemons() -> list[tuple[int, str]]:
+    """The pid and name of each master that runs as a service, of its children, and of their starters."""
+    processes = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{pid}/stat", errors="replace") as stat:
+                head, _, tail = stat.read().rpartition(") ")
+            short_name, (state, parent) = head.partition("(")[2], tail.split()[:2]
+            if short_name.startswith("condor_") and state != "Z":
+                # The kernel keeps 15 characters of the name. A script's is its second argument.
+                with open(f"/proc/{pid}/cmdline", errors="replace") as cmdline:
+                    words = map(os.path.basename, cmdline.read().split("\0"))
+                name = next((word for word in words if word.startswith(short_name)), short_name)
+                processes.append((int(pid), int(parent), name.upper().removeprefix("CONDOR_")))
+        except (OSError, ValueError):  # It ended just now.
+            continue
+    masters = {pid for pid, parent, name in processes if name == "MASTER" and parent == 1}
+    children = [(pid, name) for pid, parent, name in processes if parent in masters and name != "MASTER"]
+    startds = {pid for pid, name in children if name == "STARTD"}
+    starters = [(pid, name) for pid, parent, name in processes if parent in startds and name == "STARTER"]
+    return [*((pid, "MASTER") for pid in masters), *children, *starters]
 
 
 def identity(status: os.stat_result) -> str:
@@ -40,7 +63,11 @@ def main() -> None:
 
     while time.monotonic() < deadline and not any(path.startswith(request["wait_for"]) for path in grown()):
         time.sleep(0.02)
-    gained = []
+
+    def listing() -> dict[str, str]:
+        return {identity(status): path for path, status in logs(request["folder"], request["extra"])}
+
+    running, files, gained = daemons(), listing(), []
     for path in grown():
         try:
             with open(path, "rb") as log:
@@ -53,7 +80,8 @@ def main() -> None:
             continue
         if newline:
             gained.append((path, lines.decode(errors="replace")))
-    json.dump({"offsets": offsets, "gained": gained}, sys.stdout)
+    files |= listing()  # One listing can miss a file that is being renamed.
+    json.dump({"daemons": running, "files": files, "offsets": offsets, "gained": gained}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 
-from containers.concurrency import ticks
 from containers.errors import InvalidInput
 from harness.bugs.verdict import Verdict
 from harness.errors import ExpectationFailed
-from harness.jobs.queue import QueryFailed
+from harness.jobs.queue import wait_for_state
 from harness.timeline import explain
-from harness.timeline.monitor import Monitor, TimeLimit
+from harness.timeline.monitor import Monitor
 from harness.timeline.timeline import JobEvent
-
-POLL_SECONDS = 0.2
 
 Condition = Callable[[], bool]
 
@@ -30,7 +27,12 @@ class Bug:
         conditions = {Verdict.REPRODUCED: reproduced, Verdict.FIXED: fixed}
         limit = self._monitor.limit(within)
         self.verdict = Verdict.INCONCLUSIVE
-        match self._watch(conditions, limit):
+
+        def holding() -> list[Verdict]:
+            return [verdict for verdict, condition in conditions.items() if _holds(verdict, condition)]
+
+        seen, _ = wait_for_state(self._monitor.poll(limit), limit, holding, accept=bool)
+        match seen:
             case [verdict]:
                 self.verdict = verdict
                 return verdict
@@ -38,23 +40,6 @@ class Bug:
                 raise self._undecided(f"neither the symptom nor the right behaviour within {limit}")
             case _:
                 raise self._undecided("both the symptom and the right behaviour")
-
-    def _watch(self, conditions: dict[Verdict, Condition], limit: TimeLimit) -> list[Verdict]:
-        unanswered = None
-        for _ in ticks(limit.left, POLL_SECONDS):
-            self._monitor.check_health()
-            try:
-                seen = [verdict for verdict, condition in conditions.items() if _holds(verdict, condition)]
-            except QueryFailed as error:  # A daemon may be restarting.
-                unanswered = error
-                continue
-            if seen:
-                limit.check_answered_in_time()
-                return seen
-            unanswered = None
-        if unanswered:
-            raise unanswered
-        return []
 
     def _undecided(self, what: str) -> ExpectationFailed:
         self._monitor.mark()

@@ -1,14 +1,17 @@
 """The verdicts, and which of them a test may pass with."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import StrEnum
 
 from containers.errors import InvalidInput, unknown
 from harness.errors import ExpectationFailed
+from harness.spec.versions import version_label
 
 
 class Verdict(StrEnum):
+    """What a bug test has seen."""
+
     REPRODUCED = "reproduced"
     FIXED = "fixed"
     INCONCLUSIVE = "inconclusive"
@@ -19,13 +22,8 @@ CONCLUSIVE = (Verdict.REPRODUCED.value, Verdict.FIXED.value)
 _EXACT = re.compile(r"\d+\.\d+\.\d+(\+\d+\.\d+\.\d+)*")
 
 
-def version_label(versions: Sequence[str]) -> str:
-    """Such as "23.9.6", or "23.9.6+25.14.1" for a mixed pool."""
-    return "+".join(sorted(set(versions), key=lambda version: list(map(int, re.findall(r"\d+", version)))))
-
-
 def known_results(by_verdict: Mapping[str, object]) -> dict[str, Verdict]:
-    """By version. There are no ranges, since an older series gets fixes that a newer release lacks."""
+    """Give the verdict on each version. There are no ranges: an old series gets fixes that others lack."""
     results: dict[str, Verdict] = {}
     for verdict, given in by_verdict.items():
         if verdict not in CONCLUSIVE:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from containers.concurrency import in_parallel
 from containers.errors import HarnessError, InvalidInput, StartFailed
-from harness.check import jobs, refusal
+from harness.check import refusal
 from harness.check.daemon_warnings import daemon_warnings
-from harness.check.findings import Finding, Step, merged
+from harness.check.findings import CheckStep, Finding, merged
 from harness.check.outsider import intrusions
 from harness.errors import ExpectationFailed
+from harness.invariants.healthy import listed_by
 from harness.jobs.job import Job
-from harness.jobs.queue import ask
-from harness.jobs.submitter import ScheddUnreachable
+from harness.jobs.own_jobs import pinned
+from harness.jobs.submitter import SubmitFailed
 from harness.pool.node import PoolNode
 from harness.pool.pool import Pool
 from harness.sites.addresses import collector_hosts
@@ -22,25 +23,27 @@ from harness.timeline.vocabulary import ENDINGS, Event, JobStatus
 STAY_UP = 330
 
 
-def start_failure(error: StartFailed) -> Step:
+def start_failure(error: StartFailed) -> CheckStep:
+    """Give the step for a site whose daemons do not start or join."""
     remedy = "Correct what the daemon names. If it lacks hardware or a file, use `override` or `files`."
-    return Step("pool starts", [Finding("start", "daemons", str(error), remedy, blocking=True)])
+    return CheckStep("pool starts", [Finding("start", "daemons", str(error), remedy, blocking=True)])
 
 
 def patience(site: Site) -> float:
-    """Pool seconds within which a job that can start does: several negotiation cycles."""
+    """Give the pool seconds within which a job that can start does: several negotiation cycles."""
     intervals = [
         site.config_of(h).value("NEGOTIATOR_INTERVAL", "NEGOTIATOR") for h in site.hosts_running("NEGOTIATOR")
     ]
     return max([600, *(4 * int(interval) for interval in intervals if interval.isdigit())])
 
 
-def baseline(pool: Pool, site: Site) -> Iterator[Step]:
+def baseline(pool: Pool, site: Site) -> Iterator[CheckStep]:
+    """Yield each step of the baseline as it is finished."""
     started = pool.mark()
-    yield Step("pool starts", summary=f"{len(site.spec.hosts)} hosts")
+    yield CheckStep("pool starts", summary=f"{len(site.spec.hosts)} hosts")
     try:
         yield _test_jobs(pool, site)
-        yield Step("outsider is refused", merged(intrusions(pool, site)))
+        yield CheckStep("outsider is refused", merged(intrusions(pool, site)))
         pool.watch(max(0, STAY_UP - (pool.timeline.now() - started.time).total_seconds()))
         missing = list(_missing_nodes(pool, site))
         lost = list(_lost_daemons(pool, site))
@@ -49,36 +52,39 @@ def baseline(pool: Pool, site: Site) -> Iterator[Step]:
         missing, lost = [], list(_lost_daemons(pool, site))
         if not lost:
             raise
-    yield Step("daemons stay up", [*lost, *missing], f"for {STAY_UP} s or more")
-    yield Step("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
+    yield CheckStep("daemons stay up", [*lost, *missing], f"for {STAY_UP} s or more")
+    yield CheckStep("daemon warnings", merged(daemon_warnings(pool.timeline, site)))
 
 
-def _test_jobs(pool: Pool, site: Site) -> Step:
-    """From each kind of access point to each kind of execute node."""
-    step, submitted = Step("jobs run"), []
+def _test_jobs(pool: Pool, site: Site) -> CheckStep:
+    """Send a job from each kind of access point to each kind of execute node."""
+    step, submitted = CheckStep("jobs run"), []
     access_points, execute_nodes = (
         [pool[name] for name in site.one_of_each_kind(site.hosts_running(daemon))]
         for daemon in ("SCHEDD", "STARTD")
     )
     for access_point in access_points:
         for node in execute_nodes:
-            commands = jobs.commands(pool, "id -un", node)
+            commands = pinned("id -un", node.machine, node.plan.job_commands)
             try:
                 submitted.append(
                     (pool.access_point(access_point.name).submit(None, **commands), access_point, node)
                 )
-            except (InvalidInput, ScheddUnreachable) as error:
+            except (InvalidInput, SubmitFailed) as error:
                 config = site.config_of(access_point.name)
                 step.findings.append(refusal.rejected(pool, access_point, config, commands, str(error)))
                 break
     settled = (*ENDINGS, Event.JOB_HELD)
-    pool.watch(patience(site), until=lambda: all(jobs.has_logged(job, *settled) for job, _, _ in submitted))
+    pool.watch(
+        patience(site),
+        until=lambda: all(any(e.type in settled for e in job.events) for job, _, _ in submitted),
+    )
     ran = []
     for job, access_point, node in submitted:
         if finding := _judge(pool, site, job, access_point, node):
             step.findings.append(finding)
         else:
-            origin = f"from {access_point} " * (len(access_points) > 1)
+            origin = f"from {access_point} " if len(access_points) > 1 else ""
             ran.append(f"{origin}on {node} as {job.stdout.strip()}")
     step.findings, step.summary = merged(step.findings), "; ".join(ran)
     return step
@@ -121,13 +127,12 @@ def _lost_daemons(pool: Pool, site: Site) -> Iterator[Finding]:
 
 def _missing_nodes(pool: Pool, site: Site) -> Iterator[Finding]:
     """Each collector must know every execute node that names it."""
-    for manager in (pool[name] for name in site.hosts_running("COLLECTOR")):
+    for manager in pool.managers:
         names = {manager.address, *(name.lower() for name in site.spec.hosts[manager.name].hostnames)}
-        address = manager.read_text(manager.param("COLLECTOR_ADDRESS_FILE")).split()[0]
-        present = ask(manager, "condor_status", "-pool", address, "-af", "Machine").lower().split()
+        present = listed_by(manager)
         for host in site.hosts_running("STARTD"):
             reports_here = names.intersection(name.lower() for name in collector_hosts(site.config_of(host)))
-            if reports_here and pool[host].machine.lower() not in present:
+            if reports_here and ("Machine", pool[host].machine.lower()) not in present:
                 remedy = "See that collector's ALLOW_DAEMON, and keep CLASSAD_LIFETIME above UPDATE_INTERVAL."
                 message = f"The collector on {manager} has no ad from {host}."
                 yield Finding("node-missing", host, message, remedy, blocking=True)

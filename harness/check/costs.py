@@ -1,80 +1,61 @@
-"""What a drill cost, read from jobs' events, and whether that is within limits. Pure functions."""
+"""What a drill cost, and whether that is within the site's limits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from harness.invariants.facts import JobLife
 from harness.spec.site import Limits
 from harness.timeline.vocabulary import Event
 
-History = Sequence[Event]
 
-# In the order in which one attempt can log them all.
-_INTERRUPTIONS = (Event.SHADOW_EXCEPTION, Event.JOB_EVICTED, Event.JOB_HELD)
-
-
-def reruns(history: History) -> int:
-    return max(0, history.count(Event.EXECUTE) - 1)
-
-
-def failed_starts(history: History) -> int:
-    """Attempts that ended before the job ran."""
-    count, running, previous = 0, False, None
-    for event in history:
-        if event in _INTERRUPTIONS:
-            same_attempt = previous in _INTERRUPTIONS[: _INTERRUPTIONS.index(event)]
-            count += not (running or same_attempt)
-        running = event is Event.EXECUTE or (running and event not in _INTERRUPTIONS)
-        previous = event
-    return count
-
-
-def attempts(history: History) -> int:
-    return failed_starts(history) + history.count(Event.EXECUTE)
-
-
-def hit_reconnect_bug(history: History) -> bool:
-    """Its mark: reconnecting works, over and over, and the run is given up all the same."""
+def hit_reconnect_bug(job: JobLife) -> bool:
+    """Tell whether reconnecting worked, over and over, and the run was given up all the same."""
     reconnects = 0
-    for event in history:
-        if event is Event.JOB_EVICTED and reconnects >= 4:
+    for event in job.events:
+        if event.type is Event.JOB_EVICTED and reconnects >= 4:
             return True
-        reconnects = 0 if event is Event.EXECUTE else reconnects + (event is Event.JOB_RECONNECTED)
+        if event.type is Event.EXECUTE:
+            reconnects = 0
+        elif event.type is Event.JOB_RECONNECTED:
+            reconnects += 1
     return False
 
 
 @dataclass(frozen=True)
 class Costs:
-    histories: Sequence[History]
+    """What the jobs of one drill went through."""
+
+    jobs: Sequence[JobLife]
     lost: int
     recovery: float | None
     """Pool seconds from healing until the pool was whole again. None if it never was."""
 
     @property
     def reruns(self) -> int:
-        return sum(map(reruns, self.histories))
+        """How often a job ran again from the start."""
+        return sum(max(0, job.starts - 1) for job in self.jobs)
 
     @property
     def held(self) -> int:
-        return sum(Event.JOB_HELD in history for history in self.histories)
+        """How many jobs were held at some time."""
+        return sum(job.latest(Event.JOB_HELD) is not None for job in self.jobs)
 
     def __str__(self) -> str:
-        recovery = "no recovery" if self.recovery is None else f"recovery in {self.recovery:.0f} s"
-        starts = sum(map(failed_starts, self.histories))
-        held = f"{self.held} held, " * bool(self.held)
-        return f"{self.lost} lost, {self.reruns} reruns, {starts} failed starts, {held}{recovery}"
+        failed_starts = sum(job.failed_starts for job in self.jobs)
+        parts = [f"{self.lost} lost", f"{self.reruns} reruns", f"{failed_starts} failed starts"]
+        if self.held:
+            parts.append(f"{self.held} held")
+        parts.append("no recovery" if self.recovery is None else f"recovery in {self.recovery:.0f} s")
+        return ", ".join(parts)
 
     def breaches(self, limits: Limits) -> Iterator[tuple[str, str]]:
-        """The name of each limit that was passed, with what happened."""
+        """Name each limit on the jobs that was passed, with what happened."""
         if self.lost > limits.lost:
-            yield "lost", f"{self.lost} of {len(self.histories)} jobs left the queue without their result."
-        if max(map(attempts, self.histories)) > limits.attempts:
-            yield (
-                "attempts",
-                f"A job was tried more than {limits.attempts} times, and was still being tried.",
-            )
-        if limits.reruns is not None and self.reruns > limits.reruns:
+            yield "lost", f"{self.lost} of {len(self.jobs)} jobs left the queue without their result."
+        if max(job.attempts for job in self.jobs) > limits.attempts:
+            yield "attempts", f"A job was tried more than {limits.attempts} times, and was still being tried."
+        # A run that HTCondor's own bug has thrown away is not the config's doing.
+        if limits.reruns is not None and self.reruns - sum(map(hit_reconnect_bug, self.jobs)) > limits.reruns:
             yield "reruns", f"Jobs ran again from the start {self.reruns} times."
         if limits.held is not None and self.held > limits.held:
             yield "held", f"{self.held} jobs were held."
-        if self.recovery is None:
-            yield "recovery", f"The pool had not recovered {limits.recovery} s after the fault was healed."

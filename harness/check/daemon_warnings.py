@@ -21,6 +21,7 @@ _ROUTINE = re.compile(
 
 
 def daemon_warnings(timeline: Iterable[Entry], site: Site) -> Iterator[Finding]:
+    """Give a warning for each distinct complaint about config on each kind of node."""
     seen = set()
     for line in (entry for entry in timeline if isinstance(entry, LogLine)):
         text = LINE_PREFIX.sub("", line.text).strip()

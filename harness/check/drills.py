@@ -25,6 +25,8 @@ class NotApplicable(Exception):
 
 @dataclass(frozen=True)
 class Drill:
+    """A fault, and how the jobs meet it."""
+
     name: str
     meets: Literal["new jobs", "a running job", "an outage"]
     """New jobs arrive at the broken node; or it strikes a running job, briefly or for the `outage` time."""
@@ -35,7 +37,7 @@ class Drill:
 
 
 def health_check_period(site: Site, host: str) -> int:
-    """Pool seconds within which each of the host's periodic checks has had its turn."""
+    """Give the pool seconds within which each of the host's periodic checks has had its turn."""
     periods = [0]
     for setting in site.config_of(host).matching(r"STARTD_CRON_\w+_PERIOD"):
         if period := re.fullmatch(r"(\d+) *([smh]?)", setting.value.lower()):
@@ -44,14 +46,15 @@ def health_check_period(site: Site, host: str) -> int:
 
 
 def drills_for(site: Site, chosen: tuple[str, ...] | None) -> list[Drill]:
-    """The longest come first. What depends on an execute node's own config is tried on each kind."""
+    """List the drills, the longest first. Those that break a node run once for each kind of execute node."""
     busy = (site.access_point, *site.hosts_running("COLLECTOR"))
     victim, *others = site.one_of_each_kind(sorted(site.hosts_running("STARTD"), key=busy.count))
     # A tree of forty collectors is one drill.
     programs = {_program(site, d): d for config in site.configs.values() for d in reversed(config.daemons)}
-    shared_port = site.config_of(site.access_point).value("USE_SHARED_PORT").lower() == "true"
-    daemons = dict.fromkeys(["STARTD", *sorted(programs.values()), *["SHARED_PORT"] * shared_port])
-    first, *restarts = (_restart(site, daemon) for daemon in daemons)
+    daemons = ["STARTD", *sorted(programs.values())]
+    if site.config_of(site.access_point).value("USE_SHARED_PORT").lower() == "true":
+        daemons.append("SHARED_PORT")
+    first, *restarts = (_restart(site, daemon) for daemon in dict.fromkeys(daemons))
     drills = [
         first,
         Drill("partition", "an outage", _partition),
@@ -104,35 +107,35 @@ def _restart(site: Site, daemon: str) -> Drill:
     return Drill(f"restart-{daemon.lower().replace('_', '-')}", "a running job", kill)
 
 
-def _apart(pool: Pool, node: PoolNode, other: str) -> PoolNode:
-    if pool[other] is node:
+def _require_apart(node: PoolNode, other: PoolNode) -> None:
+    if other is node:
         raise NotApplicable(f"{node} has another role, which this would hit too")
-    return pool[other]
 
 
 def _missing_user(pool: Pool, node: PoolNode) -> list[AnyFault]:
-    _apart(pool, node, "ap")
+    _require_apart(node, pool.access_points[0])
     return [faults.MissingPasswdEntry(node, pool.spec.submitter)]
 
 
 def _controller_outage(pool: Pool, node: PoolNode) -> list[AnyFault]:
-    _apart(pool, node, "ap")
+    _require_apart(node, pool.access_points[0])
     if not node.member:
         raise NotApplicable(f"{node} is no member of the domain")
     return [faults.DomainControllerOutage(pool["dc1"])]
 
 
 def _dropped_socket(pool: Pool, node: PoolNode) -> list[AnyFault]:
-    return [faults.DroppedSockets(_apart(pool, node, "ap"), peer=node)]
+    _require_apart(node, pool.access_points[0])
+    return [faults.DroppedSockets(pool.access_points[0], peer=node)]
 
 
 def _partition(pool: Pool, node: PoolNode) -> list[AnyFault]:
-    _apart(pool, node, "ap")
+    _require_apart(node, pool.access_points[0])
     return [faults.Partition(node)]
 
 
 def _revoked_credential(pool: Pool, node: PoolNode) -> list[AnyFault]:
-    _apart(pool, node, "cm")
+    _require_apart(node, pool.managers[0])
     # A pool that trusts its hosts by name may use a token when there is one, and do as well without.
     hidden = ["env", "_CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=/nowhere", "_CONDOR_SEC_TOKEN_DIRECTORY=/nowhere"]
     hidden += ["_CONDOR_SEC_PASSWORD_FILE=/nowhere", "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE=/nowhere"]

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from harness.evidence.result import Outcome
 from harness.sites.config import Place
 
 Severity = Literal["error", "warning", "accepted"]
-Outcome = Literal["passed", "failed", "error", "unsupported", "not run"]
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that is wrong with a site, and what to do about it."""
+
     rule: str
     subject: str
     message: str
@@ -24,6 +26,7 @@ class Finding:
 
     @property
     def id(self) -> str:
+        """What [check.accept] calls it."""
         return f"{self.rule}:{self.subject}"
 
     def __str__(self) -> str:
@@ -35,36 +38,38 @@ class Finding:
 
 
 @dataclass
-class Step:
+class CheckStep:
+    """One row of a check's report."""
+
     name: str
     findings: list[Finding] = field(default_factory=list)
     summary: str = ""
     """What was seen, or why nothing was."""
-    interruption: Literal["error", "unsupported", "not run"] | None = None
+    interruption: Outcome | None = None
 
     @property
     def outcome(self) -> Outcome:
+        """It has failed if a finding is an error, unless it did not run to its end."""
         failed = any(finding.severity == "error" for finding in self.findings)
         return self.interruption or ("failed" if failed else "passed")
 
     @property
     def gist(self) -> str:
         """One line on what was seen."""
-        severities = [finding.severity for finding in self.findings]
-        counts = [
-            f"{count} {kind}{'s' * (count > 1 and kind != 'accepted')}"
-            for kind in ("error", "warning", "accepted")
-            if (count := severities.count(kind))
-        ]
+        counts = []
+        for kind, plural in (("error", "errors"), ("warning", "warnings"), ("accepted", "accepted")):
+            if count := sum(finding.severity == kind for finding in self.findings):
+                counts.append(f"{count} {kind if count == 1 else plural}")
         return "; ".join(filter(None, [self.summary.partition("\n")[0], ", ".join(counts)]))
 
     @property
     def blocks(self) -> bool:
+        """Whether the later stages cannot run."""
         return bool(self.interruption) or any(finding.blocking for finding in self.findings)
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """One for each mistake, however many nodes read the file. In the order of their places."""
+    """Give one finding for each mistake, however many nodes read the file, in the order of their places."""
     nodes: dict[Finding, dict[str, None]] = {}
     for finding in findings:
         nodes.setdefault(replace(finding, nodes=()), {}).update(dict.fromkeys(finding.nodes))
@@ -73,6 +78,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def with_accepted(findings: Iterable[Finding], reasons: Mapping[str, str]) -> list[Finding]:
+    """Mark the findings that pool.toml accepts, with its reason."""
     return [
         replace(finding, severity="accepted", remedy=reasons[finding.id])
         if finding.id in reasons and not finding.blocking

@@ -31,9 +31,12 @@ _FALLS_BACK_TO = {"ADVERTISE_STARTD": "DAEMON", "ADVERTISE_SCHEDD": "DAEMON", "D
 
 
 def intrusions(pool: Pool, site: Site) -> Iterator[Finding]:
+    """Try each kind of daemon from the outsider, and give a finding for each right that it gets."""
     outsider, tried = pool[OUTSIDER], set()
     hosts = {pool[name].machine.lower(): name for name in site.spec.hosts}
-    for ad in ask_for_ads(pool["cm"], "condor_status", "-any", "-attributes", "MyType,Machine,MyAddress"):
+    for ad in ask_for_ads(
+        pool.managers[0], "condor_status", "-any", "-attributes", "MyType,Machine,MyAddress"
+    ):
         if ad["MyType"] not in LEVELS or not (host := hosts.get(ad.get("Machine", "").lower())):
             continue
         config, (daemon, levels) = site.config_of(host), LEVELS[ad["MyType"]]

@@ -6,6 +6,7 @@ import re
 from containers.node import Node
 from harness.check.findings import Finding
 from harness.jobs.description import describe, with_usual
+from harness.jobs.expressions import attribute_names, false_clauses, references, refusal
 from harness.jobs.job import Job
 from harness.pool.node import PoolNode
 from harness.pool.pool import Pool
@@ -22,16 +23,12 @@ _SUBMIT_COMMANDS = {
     "concurrencylimits": "concurrency_limits",
 }
 _USER = ("owner", "user")
-_ATTRIBUTE = re.compile(
-    r'"(?:\\.|[^"\\])*"|(?<![\w.])(?:(TARGET|MY)\.)?([A-Za-z_]\w*)\b(?!\s*\()', re.IGNORECASE
-)
-_KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
 
 
 def rejected(
     pool: Pool, node: PoolNode, config: NodeConfig, commands: dict[str, object], says: str
 ) -> Finding:
-    """For a job that condor_submit turned down."""
+    """Explain a job that condor_submit turned down."""
     description = describe(with_usual(pool.spec.job.submit, commands), 1)
     trial = node.run(
         ["condor_submit", "-dry-run", "-", "-"], pool.spec.submitter, check=False, stdin=description
@@ -51,20 +48,13 @@ def rejected(
 
 
 def unmatched(pool: Pool, job: Job, access_point: Node, node: PoolNode, config: NodeConfig) -> Finding | None:
-    """For a job that stays idle. None if a slot of the node and the job do accept each other."""
+    """Explain a job that stays idle. Give None if a slot of the node and the job do accept each other."""
     job_ad = access_point.run(["condor_q", "-allusers", "-long", job.id]).stdout
     query = ["condor_status", "-long", "-constraint", f'Machine == "{node.machine}"']
-    verdicts = [
-        (
-            false_clauses(node, "START", slot, job_ad),
-            false_clauses(node, "Requirements", job_ad, slot),
-            slot,
-        )
-        for slot in filter(str.strip, pool["cm"].run(query).stdout.split("\n\n")[:32])
-    ]
-    if not verdicts:
+    slots = filter(str.strip, pool.managers[0].run(query).stdout.split("\n\n")[:32])
+    if not (refusals := [refusal(node, job_ad, slot) for slot in slots]):
         return None
-    by_slot, by_job, slot = min(verdicts, key=lambda verdict: len(verdict[0]) + len(verdict[1]))
+    by_slot, by_job, slot = min(refusals, key=lambda refused: len(refused.clauses))
     if by_slot:
         message = f"START on {node} refuses the test job. This is not true:\n  {_listed(by_slot)}"
         place = config.place(config.setting("START", "STARTD"))
@@ -82,15 +72,18 @@ def unmatched(pool: Pool, job: Job, access_point: Node, node: PoolNode, config: 
 
 
 def job_remedy(clauses: list[str], job_ad: str, machine_ad: str) -> str:
-    own, asked = _names(machine_ad), dict[str, str]()
+    """Say what pool.toml must give the job, for those clauses to be true."""
+    own, asked = attribute_names(machine_ad), dict[str, str]()
     for clause in clauses:
-        for scope, name in _ATTRIBUTE.findall(clause):
-            of_machine = bool(machine_ad) and (scope.upper() == "MY" or (not scope and name.lower() in own))
-            if name and name.lower() not in _KEYWORDS and not of_machine:
+        for scope, name in references(clause):
+            of_machine = bool(machine_ad) and (scope == "MY" or (not scope and name.lower() in own))
+            if not of_machine:
                 compared = re.search(rf'\b{name}\s*(?:==|=\?=|is|[<>]=)\s*("[^"]*"|\w+)', clause)
                 asked.setdefault(name, compared[1] if compared else "")
     # What the job has already is seldom what it lacks.
-    lacking = {name: value for name, value in asked.items() if name.lower() not in _names(job_ad)} or asked
+    lacking = {
+        name: value for name, value in asked.items() if name.lower() not in attribute_names(job_ad)
+    } or asked
     lines, submit = [], []
     for name, value in lacking.items():
         if name.lower() in _USER:
@@ -99,22 +92,13 @@ def job_remedy(clauses: list[str], job_ad: str, machine_ad: str) -> str:
             submit.append(f"{command} = {value or '...'}")
         else:
             submit.append(f"\"+{name}\" = '{value or '...'}'")
-    lines += [f"submit = {{ {', '.join(submit)} }}"] if submit else []
+    if submit:
+        lines.append(f"submit = {{ {', '.join(submit)} }}")
     machine_side = "If a script or the hardware provides it, use `files` or `override` under the node."
     if not lines:
         return f"That is about the machine, not the job. {machine_side}"
-    return "\n  ".join(
-        ["Under [job] in pool.toml (or under the node, if only its kind asks), put", *lines]
-    ) + f"\n{machine_side}" * bool(machine_ad)
-
-
-def _names(ad: str) -> set[str]:
-    return {name.lower() for name in re.findall(r"^\w+", ad, re.MULTILINE)}
-
-
-def false_clauses(node: Node, expression: str, my: str, target: str) -> list[str]:
-    request = json.dumps({"expression": expression, "my": my, "target": target})
-    return list(json.loads(node.run(["false_clauses.py"], stdin=request).stdout))
+    remedy = "\n  ".join(["Under [job] in pool.toml (or under the node, if only its kind asks), put", *lines])
+    return f"{remedy}\n{machine_side}" if machine_ad else remedy
 
 
 def _listed(clauses: list[str]) -> str:

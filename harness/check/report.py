@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from harness.check.findings import Finding, Step
+from harness.check.findings import Finding
 from harness.check.stages import Check
+from harness.evidence.result import Result
 from harness.evidence.scrub import Scrubber
-from harness.evidence.text import printable
+from harness.evidence.terminal import result_table
+from harness.evidence.text import headline, printable
 
 COLOURS = {"passed": "green", "failed": "red", "error": "red", "warning": "yellow"}
 
 
 def departures(checks: Sequence[Check]) -> dict[str, list[str]]:
+    """List the departures from production of all versions, under headings."""
     lines: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for check in checks:
         own = check.site.departures()
@@ -34,12 +36,14 @@ def departures(checks: Sequence[Check]) -> dict[str, list[str]]:
     }
 
 
-def idle_acceptances(checks: Sequence[Check]) -> list[str]:
+def _idle_acceptances(checks: Sequence[Check]) -> list[str]:
     found = {finding.id for check in checks for step in check.steps for finding in step.findings}
     return [name for name in checks[0].site.spec.check.accept if name not in found]
 
 
 def print_report(console: Console, checks: Sequence[Check]) -> None:
+    """Print the departures, each finding once, and the table."""
+
     def show(text: str, style: str = "") -> None:
         console.print(Text(printable(Scrubber()(text)), style), soft_wrap=True)
 
@@ -59,25 +63,18 @@ def print_report(console: Console, checks: Sequence[Check]) -> None:
         for step in (step for step in check.steps if step.outcome in ("error", "unsupported")):
             show(f"\n{step.name} on {check.version}: the harness could not do its part", "red")
             show(indent(step.summary, "    "))
-    if "drills" in checks[0].stages and (idle := idle_acceptances(checks)):
+    if "drills" in checks[0].stages and (idle := _idle_acceptances(checks)):
         show(f"\nAccepted in pool.toml, but not found: {', '.join(idle)}", "yellow")
     console.print()
-    console.print(_table(checks))
+    results = [Scrubber().result(result) for check in checks for result in check.results]
+    console.print(result_table(results, "Step", _cell))
 
 
-def _table(checks: Sequence[Check]) -> Table:
-    table = Table("Stage", "Step", box=None, pad_edge=False)
-    for check in checks:
-        table.add_column(Text(f"HTCondor {check.version}"))
-    cells = [{(stage, s.name): s for stage, steps in check.stages.items() for s in steps} for check in checks]
-    for row in dict.fromkeys(row for own in sorted(cells, key=len, reverse=True) for row in own):
-        table.add_row(*map(Text, row), *(_cell(own[row]) if row in own else "not run" for own in cells))
-    return table
-
-
-def _cell(step: Step) -> Text:
+def _cell(result: Result) -> Text:
+    outcome = "not run" if result.outcome == "skipped" else result.outcome
+    gist = result.figures[0] if result.figures else headline(result.message)
     return Text.assemble(
-        (step.outcome, COLOURS.get(step.outcome, "yellow")), f": {step.gist[:120]}" * bool(step.gist)
+        (outcome, COLOURS.get(outcome, "yellow")), printable(f": {gist[:120]}") if gist else ""
     )
 
 

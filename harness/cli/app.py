@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from containers.errors import HarnessError, InvalidInput
+from containers.errors import HarnessError
 from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
 from harness.cli import site_commands
 from harness.cli.options import ReportFolder
-from harness.runner.outcomes import Status
+from harness.runner.outcomes import Status, ending_of, exit_status
 
 app = typer.Typer(
     help="Break real HTCondor pools in containers, and check what they do.",
@@ -35,14 +35,15 @@ Versions = Annotated[
 
 
 def main() -> None:
+    """Run the command, and let no error end in a status that would blame the pool."""
     try:
         app()
     except HarnessError as error:
         print(f"condor-chaos: {error}", file=sys.stderr)
-        sys.exit(Status.BAD_INPUT if isinstance(error, InvalidInput) else Status.HARNESS_FAILED)
+        sys.exit(exit_status([ending_of(error)]))
     except Exception:
         traceback.print_exc()
-        sys.exit(Status.HARNESS_FAILED)  # Python's own status, 1, would blame the pool.
+        sys.exit(Status.HARNESS_FAILED)
 
 
 @app.command()
@@ -70,9 +71,9 @@ def run(
     ] = "failed",
 ) -> None:
     """Run scenarios on real pools."""
-    from harness.cli.run import Request, run_scenarios
+    from harness.cli.run import RunRequest, run_scenarios
 
-    request = Request(
+    request = RunRequest(
         scenarios or [], _checked(htcondor), pool_file, workers, engines or [], expect, report_folder, bundles
     )
     raise typer.Exit(run_scenarios(request))

@@ -5,44 +5,62 @@ import os
 import shutil
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from containers.concurrency import STOP_SIGNALS
 from containers.engine import engine_url, shared_folder
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import SCRIPTS
 from containers.ownership import is_held
 from harness.pool.pool import Pool
+from harness.spec.roles import USUAL_NAMES
 
 
 def keep_up(pool_file: Path | None, version: str | None) -> None:
+    """Start a pool, and keep it until a signal comes. It is not judged."""
     if not pool_file and Path("pool.toml").exists():
         pool_file = Path("pool.toml")
     chosen: dict[str, Any] = {"htcondor": version} if version else {}
     pool = Pool.from_file(pool_file, **chosen) if pool_file else Pool(**chosen)
     note = shared_folder("up") / f"{os.getpid()}.json"
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, _stop_once)
     try:
-        with FileLock(note.with_suffix(".lock")), pool:
-            containers = {node.name: node.get_container_id() for node in pool.nodes}
-            containers = {name: pool[name].get_container_id() for name in ("cm", "ap")} | containers
-            note.write_text(json.dumps({"folder": os.getcwd(), "containers": containers}))
+        with suppress(KeyboardInterrupt), FileLock(note.with_suffix(".lock")):
+            pool.start()
+            containers = {
+                USUAL_NAMES["manager"]: pool.managers[0],
+                USUAL_NAMES["submit"]: pool.access_points[0],
+            }
+            names = {name: node.container_name for name, node in containers.items()}
+            names |= {node.name: node.container_name for node in pool.nodes}
+            note.write_text(json.dumps({"folder": os.getcwd(), "containers": names}))
             for node in pool.nodes:
                 daemons = " ".join(getattr(node, "daemons", ()))
                 print(f"{node.name:14} {node.hostname:32} {node.address:16} {daemons}")
-            example = f"condor-chaos shell --user {pool.spec.users[0]} ap"
+            example = f"condor-chaos shell --user {pool.spec.users[0]} {pool.access_points[0]}"
             print(f"Up until Ctrl-C. In another terminal: {example}", flush=True)
             while True:
                 pool.watch(3600)
-    except KeyboardInterrupt:
-        print("The pool is gone.")
     finally:
         note.unlink(missing_ok=True)
+        pool.remove()
+    print("The pool is gone.")
+
+
+def _stop_once(*_: object) -> None:
+    """A second signal often follows at once, as from `timeout`, and must not end the clean-up."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
 
 
 def join(node: str, command: list[str], user: str, owner: int | None) -> None:
+    """Become a shell, or the command, on a node of the pool that `up` keeps."""
     containers = _chosen_pool(owner)["containers"]
     if node not in containers:
         raise unknown("node", node, containers)

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from containers.errors import InvalidInput
-from harness.check.findings import Step
+from harness.check.findings import CheckStep
 from harness.check.report import departures, print_report
-from harness.check.stages import Check
+from harness.check.stages import Check, status_of
 from harness.evidence import open_folder, write_reports
 from harness.evidence.terminal import open_console
 from harness.runner.outcomes import Status
@@ -23,6 +23,7 @@ def check_site(
     at_once: int | None,
     report_folder: Path | None,
 ) -> Status:
+    """Check the site on each version, and report on them side by side."""
     if pool_file.is_dir():
         pool_file /= "pool.toml"
     if not pool_file.exists():
@@ -38,30 +39,18 @@ def check_site(
         ] or [Check(arguments, shlex.join(command))]
         for check in checks:
             check.lint()
-        for check in [] if lint_only else checks:
-            chosen = tuple(drills) or check.site.spec.check.drills
-            check.run_pools(chosen, at_once, folder, partial(_show_progress, check))
+        if not lint_only:
+            for check in checks:
+                chosen = tuple(drills) or check.site.spec.check.drills
+                check.run_pools(chosen, at_once, folder, partial(_show_progress, check))
         print_report(console, checks)
         page = write_reports(
             folder, [result for check in checks for result in check.results], departures(checks)
         )
         console.print(f"\nReport: {page}", markup=False, highlight=False, soft_wrap=True)
-    return exit_status([check.stages for check in checks])
+    return max(status_of(check.stages) for check in checks)
 
 
-def _show_progress(check: Check, step: Step) -> None:
-    print(f"[{check.version}] {step.name}: {step.outcome}", file=sys.stderr, flush=True)
-
-
-def exit_status(runs: list[dict[str, list[Step]]]) -> Status:
-    """From each version's steps, by stage."""
-    outcomes = {step.outcome for stages in runs for steps in stages.values() for step in steps}
-    # A step that this machine cannot run must not look like one that the site passed.
-    if outcomes & {"error", "unsupported"}:
-        return Status.HARNESS_FAILED
-    if "failed" in outcomes:
-        return Status.POOL_MISBEHAVED
-    # Drills were asked for, and none of them applies to the site.
-    if any({step.outcome for step in stages.get("drills", ())} == {"not run"} for stages in runs):
-        return Status.HARNESS_FAILED
-    return Status.OK
+def _show_progress(check: Check, step: CheckStep) -> None:
+    outcome = "not run" if step.outcome == "skipped" else step.outcome
+    print(f"[{check.version}] {step.name}: {outcome}", file=sys.stderr, flush=True)

@@ -10,6 +10,7 @@ from harness.evidence.terminal import open_console, print_summary
 
 
 def report_on(paths: Sequence[Path], report_folder: Path | None) -> None:
+    """Write the reports on all bundles beneath those paths."""
     bundles = dict.fromkeys(bundle for path in paths for bundle in _bundles_in(path))
     results = [read_bundle(bundle).result for bundle in bundles]
     if report_folder and any(bundle.is_relative_to(report_folder.resolve()) for bundle in bundles):

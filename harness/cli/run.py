@@ -19,14 +19,16 @@ from harness.evidence.result import Result
 from harness.evidence.terminal import open_console, print_summary
 from harness.evidence.text import printable
 from harness.plugin.outcomes import outcome_of
-from harness.plugin.reporting_results import Report, result_of, results_of_run
-from harness.runner.outcomes import Status
+from harness.plugin.reporting_results import Report, is_all_unsupported, result_of, results_of_run
+from harness.runner.outcomes import Status, exit_status
 from harness.scenarios import FOLDER, scenario_files
 from harness.spec.pool import read_pool_file
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
+    """The options of `run`."""
+
     names: list[str]
     versions: list[str]
     pool_file: Path | None
@@ -51,24 +53,24 @@ class Tally:
             self.reports.append(report)
 
     def status(self, results: Sequence[Result], pytest_status: int) -> Status:
-        failures = {_kind_of_failure(report) for report in self.reports if report.failed}
-        if "error" in failures or pytest_status == pytest.ExitCode.INTERNAL_ERROR:
-            return Status.HARNESS_FAILED
-        if "bad input" in failures or pytest_status == pytest.ExitCode.USAGE_ERROR:
-            return Status.BAD_INPUT
-        if pytest_status == pytest.ExitCode.INTERRUPTED:
+        """Give the exit status for the results, and for whatever else pytest has to complain of."""
+        endings = [_ending(report) for report in self.reports if report.failed]
+        endings += [result.outcome for result in results if not result.went_wrong]
+        if pytest_status == pytest.ExitCode.INTERRUPTED and not {"error", "bad input"}.intersection(endings):
             return Status.INTERRUPTED
-        if failures:
-            return Status.POOL_MISBEHAVED
-        something_held = any(result.outcome in ("passed", "xfailed") for result in results)
-        return Status.OK if something_held and not pytest_status else Status.HARNESS_FAILED
+        if pytest_status == pytest.ExitCode.USAGE_ERROR:
+            endings.append("bad input")
+        status = exit_status(endings)
+        is_unexplained = pytest_status == pytest.ExitCode.INTERNAL_ERROR or (pytest_status and not status)
+        return Status.HARNESS_FAILED if is_unexplained else status
 
 
-def _kind_of_failure(report: Report) -> str:
+def _ending(report: Report) -> str:
     return "bad input" if report.when == "collect" else outcome_of(report) or result_of([report]).outcome
 
 
-def run_scenarios(request: Request) -> Status:
+def run_scenarios(request: RunRequest) -> Status:
+    """Run the scenarios or test files through pytest."""
     _check(request)
     if request.report_folder:
         with open_folder(request.report_folder):
@@ -93,10 +95,10 @@ def _needs_pytests_words(status: int, results: Sequence[Result]) -> bool:
     """Whether it went wrong in a way that no result explains, such as by another plugin's ruling."""
     if status == pytest.ExitCode.TESTS_FAILED:
         return not any(result.went_wrong for result in results)
-    return status not in (pytest.ExitCode.OK, pytest.ExitCode.INTERRUPTED)
+    return status not in (pytest.ExitCode.OK, pytest.ExitCode.INTERRUPTED) and not is_all_unsupported(results)
 
 
-def _check(request: Request) -> None:
+def _check(request: RunRequest) -> None:
     shipped = scenario_files()
     for name in (name.partition("::")[0] for name in request.names):
         if name not in shipped and not Path(name).exists():
@@ -107,7 +109,7 @@ def _check(request: Request) -> None:
         read_pool_file(request.pool_file)
 
 
-def _arguments(request: Request, folder: Path) -> list[str]:
+def _arguments(request: RunRequest, folder: Path) -> list[str]:
     shipped, engines = scenario_files(), request.engines
     targets = [name.partition("::") for name in request.names or shipped]
     arguments = [

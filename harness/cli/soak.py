@@ -8,11 +8,12 @@ from containers.engine import engine
 from containers.errors import InvalidInput
 from harness.evidence import open_folder, write_reports
 from harness.evidence.terminal import open_console, print_summary
-from harness.runner.outcomes import Status
+from harness.runner.outcomes import Status, exit_status
 from harness.soak.search import Request, Soak
 
 
 def run_soak(request: Request, versions: list[str], report_folder: Path | None) -> Status:
+    """Soak each version in turn, with the same plan."""
     if request.plan_file and (request.seed is not None or not request.with_faults):
         raise InvalidInput("--plan names the faults, so it goes with neither --seed nor --no-faults.")
     if request.seed is None:
@@ -22,7 +23,4 @@ def run_soak(request: Request, versions: list[str], report_folder: Path | None) 
     with open_folder(report_folder) as folder, open_console() as console:
         results = [each.run(folder) for each in soaks]
         print_summary(console, results, write_reports(folder, results))
-    outcomes = {result.outcome for result in results}
-    if outcomes - {"passed", "failed"}:
-        return Status.HARNESS_FAILED
-    return Status.POOL_MISBEHAVED if "failed" in outcomes else Status.OK
+    return exit_status((result.outcome for result in results), all_must_run=True)

@@ -2,51 +2,31 @@
 
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from containers.condor.node import CondorNode
 from containers.node import Node
-from harness.bugs.verdict import version_label
 from harness.errors import ExpectationFailed
 from harness.evidence.bundle import Bundle, State, write_bundle
-from harness.evidence.recording import Entry, Failure, Host, Recording
+from harness.evidence.recording import Failure, RecordedEntry, RecordedHost, Recording
 from harness.evidence.result import Result
 from harness.evidence.scrub import Scrubber
 from harness.pool.pool import Pool
-from harness.pool.snapshot import Snapshot, chain, preserved, take_snapshot
+from harness.pool.snapshot import Snapshot, chain, preserved
+from harness.spec.versions import version_label
 from harness.timeline.monitor import Monitor
 from harness.timeline.timeline import FaultStep, JobEvent, LogLine
 from harness.timeline.vocabulary import Event
 
 
-class Evidence:
-    """What a pool had to show when `error` struck, or else now. Nothing here raises because of the pool."""
-
-    def __init__(self, pool: Pool | None, error: BaseException | None = None) -> None:
-        self._error = error
-        self._snapshot = preserved(error) or (take_snapshot(pool.monitor) if pool else None)
-        self.scrub = Scrubber(self._snapshot.secrets if self._snapshot else ())
-
-    @property
-    def has_pool(self) -> bool:
-        return bool(self._snapshot)
-
-    def write(self, folder: Path, result: Result) -> Result:
-        snapshot, result = self._snapshot, self.scrub.result(result)
-        if not snapshot or not snapshot.monitor.nodes:
-            lack = "Everything from the pool: it did not start, or was removed before it could be read."
-            bundle = Bundle(result, Recording([], []), missing=[lack])
-            return replace(result, bundle=write_bundle(folder, bundle, {}))
-        recording = _record(snapshot.monitor, self.scrub, with_text=True)
-        if self._error:
-            recording = replace(recording, failure=_failure(snapshot, self._error))
-        result = _with_versions(result, recording)
-        state = State(snapshot.time, self.scrub.each(snapshot.active_faults))
-        bundle = Bundle(result, recording, state, self.scrub.each(snapshot.missing))
-        files = {name: self.scrub(text) for name, text in snapshot.files.items()}
-        return replace(result, bundle=write_bundle(folder, bundle, files))
+def scrubber_for(monitors: Iterable[Monitor]) -> Scrubber:
+    """Make a scrubber that knows the secrets of those pools, whether or not they still run."""
+    return Scrubber(
+        secret for each in monitors for node in each.nodes.values() for secret in node.secrets.copy()
+    )
 
 
 def collect(
@@ -56,18 +36,42 @@ def collect(
 
     Call it before the pool is removed. `error` is the exception behind the result, if there is one.
     """
-    return Evidence(pool, error).write(Path(os.path.abspath(folder)), result)
+    snapshot = preserved(error) or (pool.snapshot() if pool else None)
+    scrub = scrubber_for([snapshot.monitor] if snapshot else [])
+    return write_evidence(snapshot, scrub, Path(os.path.abspath(folder)), result, error)
+
+
+def write_evidence(
+    snapshot: Snapshot | None, scrub: Scrubber, folder: Path, result: Result, error: BaseException | None
+) -> Result:
+    """Write the snapshot as a bundle, and give the scrubbed result with its path."""
+    result = scrub.result(result)
+    if not snapshot or not snapshot.monitor.nodes:
+        lack = "Everything from the pool: it did not start, or was removed before it could be read."
+        return replace(
+            result, bundle=write_bundle(folder, Bundle(result, Recording([], []), missing=[lack]), {})
+        )
+    recording = _record(snapshot.monitor, scrub, with_text=True)
+    if error:
+        recording = replace(recording, failure=_failure(snapshot, error))
+    result = _with_versions(result, recording)
+    state = State(snapshot.time, scrub.each(snapshot.active_faults))
+    bundle = Bundle(result, recording, state, scrub.each(snapshot.missing))
+    files = {name: scrub(text) for name, text in snapshot.files.items()}
+    return replace(result, bundle=write_bundle(folder, bundle, files))
 
 
 def outline(pool: Pool, result: Result) -> Result:
-    """The result with a timeline of faults and job events. It asks no node, and holds no text from one."""
-    recording = _record(pool.monitor, Scrubber(), with_text=False)
-    return replace(_with_versions(result, recording), outline=recording)
+    """Give the result a timeline of faults and job events. That asks no node, and holds no text from one."""
+    scrub = scrubber_for([pool.monitor])
+    recording = _record(pool.monitor, scrub, with_text=False)
+    return replace(_with_versions(scrub.result(result), recording), outline=recording)
 
 
 def _with_versions(result: Result, recording: Recording) -> Result:
-    versions = [host.htcondor for host in recording.hosts if host.htcondor]
-    return replace(result, reported=result.reported or version_label(versions))
+    return replace(
+        result, reported=result.reported or version_label(host.htcondor for host in recording.hosts)
+    )
 
 
 def _record(monitor: Monitor, scrub: Scrubber, with_text: bool) -> Recording:
@@ -80,18 +84,20 @@ def _record(monitor: Monitor, scrub: Scrubber, with_text: bool) -> Recording:
     entries = []
     for item, text in zip(happened, texts, strict=True):
         if isinstance(item, FaultStep):
-            entries.append(Entry("fault", item.time, item.node, scrub(item.fault), scrub(item.step)))
+            entries.append(RecordedEntry("fault", item.time, item.node, scrub(item.fault), scrub(item.step)))
         elif isinstance(item, JobEvent):
             address = item.ad.get("ExecuteHost", "") if item.type is Event.EXECUTE else ""
             runs_on = names.get(address.lstrip("<").partition(":")[0], "")
-            entries.append(Entry("event", item.time, item.node, item.job_id, text, item.type.name, runs_on))
+            entries.append(
+                RecordedEntry("event", item.time, item.node, item.job_id, text, item.type.name, runs_on)
+            )
         else:
-            entries.append(Entry("log", item.time, item.node, item.log, text))
+            entries.append(RecordedEntry("log", item.time, item.node, item.log, text))
     return Recording(hosts, entries, monitor.timeline.now())
 
 
-def _host(node: Node) -> Host:
-    host = Host(node.name, node.hostname, node.address)
+def _host(node: Node) -> RecordedHost:
+    host = RecordedHost(node.name, node.hostname, node.address)
     if isinstance(node, CondorNode):
         return replace(host, htcondor=node.version, daemons=tuple(node.daemons))
     return host

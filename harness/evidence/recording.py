@@ -5,7 +5,9 @@ from datetime import datetime
 
 
 @dataclass(frozen=True)
-class Host:
+class RecordedHost:
+    """One node of the pool."""
+
     name: str
     hostname: str = ""
     address: str = ""
@@ -14,7 +16,9 @@ class Host:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RecordedEntry:
+    """One line of timeline.jsonl."""
+
     kind: str
     """One of event, log and fault."""
     time: datetime
@@ -36,7 +40,9 @@ class Failure:
 
 @dataclass(frozen=True)
 class Recording:
-    hosts: list[Host]
-    entries: list[Entry]
+    """A pool's nodes, and what happened on them."""
+
+    hosts: list[RecordedHost]
+    entries: list[RecordedEntry]
     ended: datetime | None = None
     failure: Failure | None = None

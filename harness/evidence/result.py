@@ -16,6 +16,8 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 @dataclass(frozen=True)
 class Result:
+    """What one test or step came to on one version."""
+
     name: str
     """The row of the table. `group::test` gives JUnit its class name."""
     version: str
@@ -40,10 +42,12 @@ class Result:
 
     @property
     def title(self) -> str:
+        """Its name, with the version."""
         return f"{self.name}[{self.version}]" if self.version else self.name
 
     @property
     def went_wrong(self) -> bool:
+        """Whether it is a failure or an error."""
         return self.outcome in ("error", "failed")
 
     @property
@@ -64,10 +68,12 @@ class Result:
         return self.verdict if self.outcome == "passed" and self.verdict else self.outcome
 
     def as_json(self) -> dict[str, Any]:
+        """Give its fields as results.json and bundles hold them."""
         fields = {name: value for name, value in vars(self).items() if name not in ("bundle", "outline")}
         return fields | {"verdict": self.shown_verdict, "figures": list(self.figures)}
 
 
 def count_outcomes(results: Iterable[Result]) -> dict[Outcome, int]:
+    """Count the results of each outcome, the gravest first."""
     counts = Counter(result.outcome for result in results)
     return {outcome: counts[outcome] for outcome in OUTCOMES}

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,7 +31,7 @@ PLAIN_WIDTH = 10_000
 
 @contextmanager
 def open_console() -> Iterator[Console]:
-    """On a copy of stdout, since pytest captures the original while a test runs."""
+    """Open a console on a copy of stdout, since pytest captures the original while a test runs."""
     sys.stdout.flush()
     with open(os.dup(sys.stdout.fileno()), "w", encoding=sys.stdout.encoding, errors="replace") as output:
         width, height = shutil.get_terminal_size() if output.isatty() else (PLAIN_WIDTH, 25)
@@ -41,10 +41,13 @@ def open_console() -> Iterator[Console]:
 
 
 def label(result: Result) -> Text:
+    """Give the result's outcome or verdict, in its colour."""
     return Text(printable(result.label), COLOURS.get(result.tone, "dim"))
 
 
 def print_summary(console: Console, results: Sequence[Result], page: Path | None) -> None:
+    """Print what went wrong, what did not run, the figures and the table."""
+
     def say(*parts: str | Text | tuple[str, str]) -> None:
         console.print(Text.assemble(*parts), soft_wrap=True)
 
@@ -65,21 +68,24 @@ def print_summary(console: Console, results: Sequence[Result], page: Path | None
             say("\n", (title, "bold"), *(f"\n{printable(line)}" for line in lines))
     if results:
         say()
-        console.print(_table(results))
+        console.print(result_table(results))
     counts = ", ".join(f"{count} {outcome}" for outcome, count in count_outcomes(results).items() if count)
     say("\n", (counts or "Nothing ran", "bold"), *([". Report: ", str(page)] if page else []))
 
 
-def _table(results: Sequence[Result]) -> Table:
+def result_table(
+    results: Sequence[Result], heading: str = "Scenario", cell_text: Callable[[Result], Text] = label
+) -> Table:
+    """Lay the results out with a row for each test, and a column for each version."""
     model, table = tabulate(results), Table(box=None, pad_edge=False, padding=(0, 1))
-    table.add_column("Scenario", overflow="fold")
+    table.add_column(heading, overflow="fold")
     for column in model.columns:
         header = Text.assemble(printable(column.title))
         header.append(f"\n{printable(column.subtitle)}" if column.subtitle else "", "dim not bold")
         table.add_column(header, overflow="fold", min_width=len("inconclusive"))
     for row in model.rows:
         cells = [
-            Text("\n").join(Text.assemble(label(r), f" {column.aside(r)}".rstrip()) for r in cell)
+            Text("\n").join(Text.assemble(cell_text(r), f" {column.aside(r)}".rstrip()) for r in cell)
             or Text("-")
             for column, cell in zip(model.columns, row.cells, strict=True)
         ]

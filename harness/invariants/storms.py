@@ -1,47 +1,53 @@
 """Invariants against loops. While a fault lasts a loop has a cause, so only calm stretches count."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from heapq import merge
+from collections.abc import Iterator
 
-from harness.invariants.history import Breach, History, JobKey
-from harness.timeline.timeline import FaultStep, JobEvent, begins_effect, ends_effect
+from fault_injectors.contract import BEGINS_EFFECT, ENDS_EFFECT
+from harness.invariants.facts import Violation
+from harness.jobs.job import JobKey
+from harness.timeline.timeline import FaultStep, JobEvent
 from harness.timeline.vocabulary import Event
 
+# For each event: the invariant, how many of it a job may log in one calm stretch, and what that is called.
 # One reconnect answers one disconnection. A few failed starts may follow a fault that has just been healed.
-MAX_RECONNECTS = 3
-MAX_RESTARTS = 9
+_LIMITS = {
+    Event.JOB_RECONNECTED: ("reconnect-storm", 3, "reconnected"),
+    Event.JOB_EVICTED: ("restart-storm", 9, "was put back in the queue"),
+    Event.SHADOW_EXCEPTION: ("restart-storm", 9, "was put back in the queue"),
+    Event.JOB_HELD: ("restart-storm", 9, "was held"),
+}
+HELD_BY_USER = 1
 
 
-def reconnect_storms(history: History) -> Iterator[Breach]:
-    for job, count in _most_in_calm(history, lambda event: event.type is Event.JOB_RECONNECTED).items():
-        if count > MAX_RECONNECTS:
-            yield Breach(f"{job} reconnected {count} times with no fault in between.", job)
+class StormChecker:
+    """Counts each job's setbacks since a fault last acted."""
 
+    def __init__(self) -> None:
+        self._active_faults: set[str] = set()
+        self._counts: Counter[tuple[JobKey, Event]] = Counter()
+        self._found: dict[tuple[JobKey, str], Violation] = {}
 
-def restart_storms(history: History) -> Iterator[Breach]:
-    def is_eviction(event: JobEvent) -> bool:
-        # A job that exits and is put back by its own policy is doing what it was told.
-        return event.type is Event.JOB_EVICTED and not event.ad.get("TerminatedAndRequeued")
+    def see_step(self, step: FaultStep) -> None:
+        """Note that a calm stretch ends or begins."""
+        if step.kind in BEGINS_EFFECT:
+            self._active_faults.add(step.fault)
+            self._counts.clear()
+        elif step.kind in ENDS_EFFECT:
+            self._active_faults.discard(step.fault)
 
-    # One attempt can log both.
-    exceptions = _most_in_calm(history, lambda event: event.type is Event.SHADOW_EXCEPTION)
-    for job, count in (_most_in_calm(history, is_eviction) | exceptions).items():
-        if count > MAX_RESTARTS:
-            yield Breach(f"{job} was put back in the queue {count} times with no fault in between.", job)
+    def see_event(self, job: JobKey, event: JobEvent) -> None:
+        """Count the event, unless it was asked for. Retries are held to the job's own max_retries."""
+        was_asked_for = (
+            event.ad.get("TerminatedAndRequeued") or event.ad.get("HoldReasonCode") == HELD_BY_USER
+        )
+        if event.type in _LIMITS and not self._active_faults and not was_asked_for:
+            invariant, most, verb = _LIMITS[event.type]
+            self._counts[job, event.type] += 1
+            if (count := self._counts[job, event.type]) > most:
+                text = f"{job} {verb} {count} times with no fault in between."
+                self._found[job, invariant] = Violation(invariant, text, job)
 
-
-def _most_in_calm(history: History, counts: Callable[[JobEvent], bool]) -> Counter[JobKey]:
-    """For each job, the most such events in one stretch in which no fault acted."""
-    events: list[JobEvent | FaultStep] = [e for job in history.jobs.values() for e in job if counts(e)]
-    events.sort(key=lambda entry: entry.position)
-    most, stretch, active = Counter[JobKey](), Counter[JobKey](), set[str]()
-    for entry in merge(events, history.fault_steps, key=lambda entry: entry.position):
-        if isinstance(entry, JobEvent):
-            stretch[JobKey(entry.node, entry.job_id)] += not active
-        elif begins_effect(entry.step):
-            active.add(entry.fault)
-            most, stretch = most | stretch, Counter()
-        elif ends_effect(entry.step):
-            active.discard(entry.fault)
-    return most | stretch
+    def violations(self) -> Iterator[Violation]:
+        """Give the storms so far."""
+        yield from self._found.values()

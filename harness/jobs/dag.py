@@ -6,6 +6,8 @@ from harness.timeline.monitor import Monitor
 
 
 class Dag(Job):
+    """DAGMan's job."""
+
     def __init__(self, job_id: str, queue: JobQueue, monitor: Monitor) -> None:
         super().__init__(job_id, queue, monitor)
         self._children: dict[str, Job] = {}  # By id, so that each keeps its cursor.

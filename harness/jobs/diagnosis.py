@@ -9,6 +9,7 @@ from harness.timeline.vocabulary import JobStatus
 
 
 def diagnose(job_id: str, queue: JobQueue, monitor: Monitor) -> str:
+    """Describe the job's state, the active faults, and the complaints since it was submitted."""
     events = monitor.timeline.events_of(queue.access_point.name, job_id)
     since_submit = (entry for entry in monitor.timeline if not events or entry.time >= events[0].time)
     return explain.message(

@@ -8,7 +8,7 @@ from harness.timeline.vocabulary import Event
 
 # The `Type` of a FILE_TRANSFER event.
 _INPUT_STARTED, _INPUT_FINISHED, _OUTPUT_STARTED, _OUTPUT_FINISHED = 2, 3, 5, 6
-_SETBACKS = (
+SETBACKS = (
     Event.JOB_DISCONNECTED,
     Event.REMOTE_ERROR,
     Event.SHADOW_EXCEPTION,
@@ -18,6 +18,8 @@ _SETBACKS = (
 
 
 class Phase(Enum):
+    """A stretch of one attempt to run a job."""
+
     INPUT_TRANSFER = "input transfer"
     RUNNING = "running"
     OUTPUT_TRANSFER = "output transfer"
@@ -28,6 +30,7 @@ def _transfer_step(event: JobEvent) -> int | None:
 
 
 def reaches(event: JobEvent, moment: Event | Phase) -> bool:
+    """Tell whether the job comes to that moment with this event."""
     match moment:
         case Phase.INPUT_TRANSFER:
             return _transfer_step(event) == _INPUT_STARTED
@@ -38,15 +41,15 @@ def reaches(event: JobEvent, moment: Event | Phase) -> bool:
     return event.type is moment
 
 
-def was_over(later_events: Sequence[JobEvent], struck: int) -> bool:
-    """Whether a phase had ended by itself before that position on the timeline.
+def was_over(later_events: Sequence[JobEvent], injecting: int, struck: int) -> bool:
+    """Tell whether a phase had ended by itself before a fault that began and struck at those positions.
 
     A transfer that a fault has cut short is also logged as finished, so only what follows it can tell.
     """
     finished = None
     for event in later_events:
-        if event.type in _SETBACKS:
-            return False
+        if event.type in SETBACKS:
+            return (finished or event).position < injecting
         step = _transfer_step(event)
         if step in (_INPUT_FINISHED, _OUTPUT_FINISHED):
             finished = finished or event

@@ -1,25 +1,26 @@
 """The pytest plugin. It loads into every run on a user's machine, so it imports the rest only for a pool."""
 
-from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pytest
 
 from containers.errors import InvalidInput
 from harness.bugs.verdict import CONCLUSIVE
-from harness.plugin.bugs import Gate, judging, show_verdicts, watch_for_bug
+from harness.plugin import pools
+from harness.plugin.bugs import Gate, show_verdicts, watch_for_bug
+from harness.plugin.outcomes import UnsupportedGate
 from harness.plugin.outcomes import pytest_report_teststatus as pytest_report_teststatus
 from harness.plugin.outcomes import pytest_runtest_makereport as pytest_runtest_makereport
-from harness.plugin.properties import record_versions
 from harness.plugin.workers import is_worker
 from harness.plugin.workers import pytest_sessionfinish as pytest_sessionfinish
+from harness.pool.context import context
 
 if TYPE_CHECKING:
     from harness.bugs.bug import Bug
     from harness.plugin.supply import Supply
     from harness.pool.pool import Pool
 
-_POOL = pytest.StashKey["Pool"]()
 _NEXT = pytest.StashKey[pytest.Item | None]()
 _LOOKAHEAD = 4
 
@@ -55,8 +56,11 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "known_results(reproduced=[], fixed=[]): a bug test's verdict on each exact version"
     )
-    if config.getoption("expect") and not is_worker(config):
-        config.pluginmanager.register(Gate())
+    config.pluginmanager.register(pools)
+    if not is_worker(config):
+        config.pluginmanager.register(UnsupportedGate())
+        if config.getoption("expect"):
+            config.pluginmanager.register(Gate())
     if any(map(config.getoption, ("htcondor", "pool_file", "engine"))):
         from harness.plugin.description import apply_options
 
@@ -67,6 +71,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if context.versions and "htcondor_version" not in metafunc.fixturenames:
+        # A test that makes its own Pool runs on each version too.
+        fixtures = [each.func for same_name in metafunc._arg2fixturedefs.values() for each in same_name]
+        if any(pools.names_pool(function, set()) for function in (metafunc.function, *fixtures)):
+            metafunc.fixturenames.append("htcondor_version")
+            metafunc.parametrize("htcondor_version", context.versions)
+            return
     # Asking for `pool` would also catch other projects' fixtures of that name.
     if "htcondor_version" in metafunc.fixturenames:
         from harness.plugin.description import version_labels
@@ -95,12 +106,11 @@ def _pool_supply(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathF
 @pytest.fixture
 def pool(request: pytest.FixtureRequest, htcondor_version: str, _pool_supply: "Supply") -> Iterator["Pool"]:
     """An unused HTCondor pool, as @pytest.mark.pool(...) describes it."""
-    order = _pool_supply.take(request.node, _upcoming_pool_tests(request.node))
-    request.node.stash[_POOL] = order.pool
-    record_versions(request.node, order.pool)
-    yield order.pool
-    del request.node.stash[_POOL]
-    order.finish()
+    lease = _pool_supply.take(request.node, _upcoming_pool_tests(request.node))
+    context.on_start(lease.pool)
+    pools.record_versions(request.node)
+    yield lease.pool
+    lease.finish()
 
 
 @pytest.fixture
@@ -120,24 +130,6 @@ def _upcoming_pool_tests(test: pytest.Item) -> list[pytest.Item]:
     else:
         upcoming = [*test.session.items[test.session.items.index(test) + 1 :][:_LOOKAHEAD]]
     return [item for item in upcoming if item and "_pool_supply" in getattr(item, "fixturenames", ())]
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
-    """Confirm the verdict in the call phase. In teardown, a fault that wore off would leave a pass behind."""
-    if _POOL not in item.stash:
-        return (yield)
-    pool = item.stash[_POOL]
-    with judging(item, pool):
-        try:
-            result = yield
-        except BaseException as error:
-            pool.confirm_verdict(error)
-            raise
-        finally:
-            record_versions(item, pool)  # The test may have upgraded a node.
-        pool.confirm_verdict(None)
-    return result
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:

@@ -8,16 +8,21 @@ import pytest
 
 from containers.errors import InvalidInput
 from harness.bugs.verdict import Verdict, judge, known_results
-from harness.plugin.properties import reported_versions, set_property
 
 if TYPE_CHECKING:
     from harness.bugs.bug import Bug
     from harness.pool.pool import Pool
 
-_BUG = pytest.StashKey[tuple["Bug", dict[str, Verdict]]]()
+_BUG = pytest.StashKey[tuple["Bug", "Pool", dict[str, Verdict]]]()
+
+
+def set_property(test: pytest.Item, name: str, value: str) -> None:
+    """Give the test's reports that property, in place of any earlier value."""
+    test.user_properties[:] = [*(entry for entry in test.user_properties if entry[0] != name), (name, value)]
 
 
 def watch_for_bug(test: pytest.Item, pool: "Pool") -> "Bug":
+    """Make this a bug test, and give it what it reaches its verdict with."""
     from containers.images.sources import parse_source
     from harness.bugs.bug import Bug
 
@@ -28,17 +33,17 @@ def watch_for_bug(test: pytest.Item, pool: "Pool") -> "Bug":
     # A patched node still reports the version beneath its patch.
     is_patched = any(parse_source(source).patches for source in pool.spec.versions)
     bug = Bug(pool.monitor)
-    test.stash[_BUG] = (bug, {} if is_patched else known)
+    test.stash[_BUG] = (bug, pool, {} if is_patched else known)
     return bug
 
 
 @contextmanager
-def judging(test: pytest.Item, pool: "Pool") -> Iterator[None]:
+def judging(test: pytest.Item) -> Iterator[None]:
     """A verdict counts only if the whole test held. After an error of the harness there is none."""
     if _BUG not in test.stash:
         yield
         return
-    bug, known = test.stash[_BUG]
+    bug, pool, known = test.stash[_BUG]
     del test.stash[_BUG]  # Items last as long as the run, and this holds the pool's whole timeline.
     try:
         yield
@@ -48,7 +53,7 @@ def judging(test: pytest.Item, pool: "Pool") -> Iterator[None]:
     if not bug.verdict:
         raise InvalidInput("This test takes the `bug` fixture, and ended without calling bug.decide().")
     set_property(test, "verdict", bug.verdict.value)
-    judge(bug.verdict, reported_versions(pool), known, test.config.getoption("expect"))
+    judge(bug.verdict, pool.reported_versions, known, test.config.getoption("expect"))
 
 
 def show_verdicts(terminal: pytest.TerminalReporter, reports: Sequence[pytest.TestReport]) -> None:

@@ -1,21 +1,25 @@
 """Which pool a test asks for: marker over --htcondor over --pool-file over the defaults."""
 
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from containers.errors import InvalidInput
 from containers.images.catalog import anchor_source, check_version
+from harness.pool.context import context
 from harness.spec.pool import PoolSpec, overlay, read_pool_file
-
-_FILE_ARGUMENTS = pytest.StashKey[dict[str, Any]]()
 
 
 def apply_options(config: pytest.Config) -> None:
-    for version in config.getoption("htcondor"):
-        check_version(version)
+    """Check the command line, and have it apply to every pool of the run."""
+    folder, before = config.invocation_params.dir, vars(context).copy()
+    config.add_cleanup(lambda: vars(context).update(before))
+    context.versions = list(dict.fromkeys(map(check_version, config.getoption("htcondor"))))
+    # A fixture may change the working folder.
+    context.asked_for = {version: anchor_source(version, folder) for version in context.versions}
     if path := config.getoption("pool_file"):
-        config.stash[_FILE_ARGUMENTS] = read_pool_file(config.invocation_params.dir / path)
+        context.pool_file = read_pool_file(folder / path)
     if engines := config.getoption("engine"):
         _choose_engine(config, engines)
 
@@ -30,26 +34,25 @@ def _choose_engine(config: pytest.Config, engines: list[str]) -> None:
 
 
 def version_labels(test: pytest.Item) -> list[str]:
-    """One for each run of the test."""
+    """Give the version in the id of each run of the test."""
     try:
-        chosen = (
-            [] if _marked(test).get("htcondor") else list(dict.fromkeys(test.config.getoption("htcondor")))
-        )
-        return chosen or [_label(_described(test))]
+        if context.versions and not _marked(test).get("htcondor"):
+            return list(context.versions)
+        return [_label(_described(test))]
     except InvalidInput:
         return ["invalid"]  # The test reports the cause when it is set up, and the others still run.
 
 
 def pool_arguments(test: pytest.Item) -> dict[str, Any]:
+    """Give all of Pool's arguments for that run of the test, so that it can be made during another."""
     label, arguments = test.callspec.params["htcondor_version"], _described(test)  # type: ignore[attr-defined]
-    if not _marked(test).get("htcondor") and test.config.getoption("htcondor"):
-        # A fixture may have changed the working folder since.
-        arguments["htcondor"] = label = anchor_source(label, test.config.invocation_params.dir)
+    if context.asked_for and not _marked(test).get("htcondor"):
+        arguments["htcondor"] = label = context.asked_for.get(label, label)
     if _label(arguments) != label:
         raise InvalidInput(
             "Pin htcondor= on the test, its class or its module, not on one of its parameters."
         )
-    return arguments
+    return {"folder": Path.cwd(), **arguments}
 
 
 def _marked(test: pytest.Item) -> dict[str, Any]:
@@ -62,7 +65,7 @@ def _marked(test: pytest.Item) -> dict[str, Any]:
 
 
 def _described(test: pytest.Item) -> dict[str, Any]:
-    return overlay(test.config.stash.get(_FILE_ARGUMENTS, {}), _marked(test))
+    return overlay(context.pool_file, _marked(test))
 
 
 def _label(arguments: dict[str, Any]) -> str:

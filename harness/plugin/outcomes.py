@@ -1,23 +1,35 @@
 """Four outcomes, told apart by the type of the exception: passed, failed, error and unsupported."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from pathlib import Path
 from types import TracebackType
 
 import pytest
 
-from containers.errors import HarnessError, InvalidInput, Unsupported
+from containers.errors import HarnessError, Unsupported
 from harness.errors import ExpectationFailed
+from harness.plugin.pools import pools_of
+from harness.runner.outcomes import Status, ending_of
 
 
 def outcome_of(report: pytest.TestReport | pytest.CollectReport) -> str:
-    """ "error", "bad input" (a kind of error) or "unsupported". Empty where pytest's own outcome stands."""
+    """Give "error", "bad input" or "unsupported", or nothing where pytest's own outcome stands."""
     return getattr(report, "chaos_outcome", "")
 
 
+def uses_pool(item: pytest.Item) -> bool:
+    """Tell whether it is a pool test, even one whose pool never started."""
+    return "htcondor_version" in getattr(item, "fixturenames", ()) or bool(pools_of(item.config))
+
+
 def concerns_harness(item: pytest.Item, error: BaseException | None) -> bool:
-    """False for the tests of unrelated projects, which are left alone."""
-    return uses_pool(item) or isinstance(error, HarnessError | ExpectationFailed)
+    """Give False for the tests of unrelated projects, which are left alone."""
+    ours = (HarnessError, ExpectationFailed, Unsupported)
+    return (
+        uses_pool(item)
+        or isinstance(error, ours)
+        or (isinstance(error, BaseExceptionGroup) and bool(error.subgroup(ours)))
+    )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)  # Outermost, so that it has the last word over xfail.
@@ -27,16 +39,22 @@ def pytest_runtest_makereport(
     if not call.excinfo:
         return (yield)
     error = call.excinfo.value
-    outcome = _classify(error)
     explains_itself = isinstance(error, HarnessError | ExpectationFailed)
     brief = explains_itself and not item.config.getoption("fulltrace")
     in_test = brief and _cut_after_test_file(call.excinfo.tb, item.path)
     report = yield
     vars(report)["chaos_is_bug_test"] = uses_pool(item) and "bug" in getattr(item, "fixturenames", ())
-    if not outcome and (report.failed or hasattr(report, "wasxfail")):
+    outcome = ""
+    if report.failed or hasattr(report, "wasxfail"):
+        ending = ending_of(error, failures=(pytest.fail.Exception,))
         # A slip in the test's own code is no verdict on the pool either.
-        vars(report)["chaos_slip"] = slip = not isinstance(error, AssertionError | pytest.fail.Exception)
-        outcome = "error" if slip and uses_pool(item) else ""
+        vars(report)["chaos_slip"] = ending != "failed"
+        if ending != "failed" and concerns_harness(item, error):
+            outcome = ending
+        elif call.when == "teardown" and isinstance(error, ExpectationFailed):
+            # The verdict on a shared pool is not what its last test is expected to fail by.
+            report.outcome = "failed"
+            vars(report).pop("wasxfail", None)
     if outcome:
         # As a plain attribute it travels from an xdist worker with the report.
         vars(report).update(
@@ -60,25 +78,25 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
     return ("error", "E", "ERROR") if outcome_of(report) else None
 
 
-def uses_pool(item: pytest.Item) -> bool:
-    return "htcondor_version" in getattr(item, "fixturenames", ())
+class UnsupportedGate:
+    """pytest counts a skip as a success. A run in which the machine could do nothing is not one."""
 
+    def __init__(self) -> None:
+        self._saw_unsupported = self._saw_pass = False
 
-def _classify(error: BaseException) -> str:
-    errors = list(_leaves(error))
-    if all(isinstance(leaf, Unsupported) for leaf in errors):
-        return "unsupported"
-    if all(isinstance(leaf, InvalidInput) for leaf in errors):
-        return "bad input"
-    return "error" if any(isinstance(leaf, HarnessError) for leaf in errors) else ""
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._saw_unsupported |= outcome_of(report) == "unsupported"
+        self._saw_pass |= report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
 
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._saw_unsupported and not self._saw_pass and not session.exitstatus:
+            session.exitstatus = Status.HARNESS_FAILED
 
-def _leaves(error: BaseException) -> Iterator[BaseException]:
-    if isinstance(error, BaseExceptionGroup):
-        for inner in error.exceptions:
-            yield from _leaves(inner)
-    else:
-        yield error
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._saw_unsupported and not self._saw_pass:
+            terminalreporter.line(
+                "No test has passed: this machine lacks what they need. -rs says what.", red=True
+            )
 
 
 def _cut_after_test_file(traceback: TracebackType | None, path: Path) -> bool:

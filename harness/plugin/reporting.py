@@ -1,24 +1,21 @@
 """The pytest plugin for evidence. Like the rest, it imports its work only in a run that has some to do."""
 
 import os
-import sys
 import time
+import warnings
 from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from containers.errors import HarnessError, InvalidInput
 from harness.plugin.outcomes import concerns_harness, outcome_of
+from harness.plugin.pools import pools_of
 from harness.plugin.workers import is_worker
 
-if TYPE_CHECKING:
-    from harness.pool.pool import Pool
-
 BUNDLE_CHOICES = ("failed", "all", "none")
-_POOLS = pytest.StashKey[dict[str, "Pool"]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -37,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     destination = Destination(config)
     # Registered last, so that it sees each report once its outcome has been settled.
-    config.pluginmanager.register(Witness(destination))
+    config.pluginmanager.register(EvidenceCollector(config, destination))
     if not is_worker(config):
         config.pluginmanager.register(Publisher(config, destination))
 
@@ -60,23 +57,20 @@ class Destination:
         return self._given or default_folder(self.started)
 
 
-class Witness:
+class EvidenceCollector:
     """Where tests run: adds to each report what only that process can know."""
 
-    def __init__(self, destination: Destination) -> None:
-        self._destination = destination
+    def __init__(self, config: pytest.Config, destination: Destination) -> None:
+        self._config, self._destination = config, destination
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(
-        self, fixturedef: "pytest.FixtureDef[Any]", request: pytest.FixtureRequest
-    ) -> Generator[None, object, object]:
-        """A user's own fixture may give a pool too."""
-        value = yield
-        pools = sys.modules.get("harness.pool.pool")
-        if pools and isinstance(value, pools.Pool):
-            known = request.node.stash.setdefault(_POOLS, {})
-            known[fixturedef.argname] = value
-        return value
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        if pools := pools_of(self._config):
+            from harness.evidence.collection import scrubber_for
+
+            text = str(warning_message.message)
+            if (clean := scrubber_for(pool.monitor for pool in pools)(text)) != text:
+                warning_message.message = clean
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -84,20 +78,16 @@ class Witness:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         error = call.excinfo.value if call.excinfo else None
-        pool = _pool_of(item)
-        is_ours = bool(pool or outcome_of(report)) or concerns_harness(item, error)
+        is_ours = concerns_harness(item, error)
         if is_ours or self._destination.asked_for:
-            from harness.plugin.reporting_witness import add_evidence
+            from harness.plugin.reporting_identity import identify
 
-            add_evidence(item, report, error, pool, is_ours, self._destination)
-        if call.when == "teardown" and _POOLS in item.stash:
-            del item.stash[_POOLS]
+            vars(report)["chaos_test"] = identify(item)
+        if is_ours:
+            from harness.plugin.reporting_evidence import add_evidence
+
+            add_evidence(item, report, error, self._destination.folder, self._destination.asked_for)
         return report
-
-
-def _pool_of(item: pytest.Item) -> "Pool | None":
-    pools = (pair for node in item.iter_parents() for pair in node.stash.get(_POOLS, {}).items())
-    return next((pool for name, pool in pools if name in getattr(item, "fixturenames", ())), None)
 
 
 class Publisher:

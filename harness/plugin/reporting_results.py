@@ -40,7 +40,7 @@ class Phases:
 
 
 def results_of_run(reports: Iterable[Report], status: int) -> list[Result]:
-    """In the order of collection. A run that was cut short gets an error, so that it cannot look green."""
+    """Give the results in the order of collection. A run that was cut short gets an error besides."""
     phases = Phases()
     tests = [*filter(None, map(phases.add, reports)), *phases.unfinished()]
     tests.sort(key=lambda test: getattr(test[0], "item_index", 0))
@@ -50,13 +50,19 @@ def results_of_run(reports: Iterable[Report], status: int) -> list[Result]:
         *(result_of(test) for test in tests if test[0].when != "collect"),
         *map(result_of, files.values()),
     ]
-    if status in _CUT_SHORT and not any(report.failed for [report] in files.values()):
+    is_explained = is_all_unsupported(results) or any(report.failed for [report] in files.values())
+    if status in _CUT_SHORT and not is_explained:
         results.append(Result("the run", "", "error", _CUT_SHORT[status]))
     return results
 
 
+def is_all_unsupported(results: Sequence[Result]) -> bool:
+    """Tell whether the run has failed only because the machine could run none of its tests."""
+    return {result.outcome for result in results} - {"skipped"} == {"unsupported"}
+
+
 def result_of(reports: Sequence[Report]) -> Result:
-    """The gravest phase decides."""
+    """Give one test's result, which its gravest phase decides."""
     facts = {name: value for report in reports for name, value in vars(report).items()}
     decisive = min(reports, key=lambda report: OUTCOMES.index(_outcome(report)))
     properties = max((getattr(report, "user_properties", []) for report in reversed(reports)), key=len)

@@ -16,6 +16,7 @@ _CONTROLLER = os.getppid()
 
 
 def is_worker(config: pytest.Config) -> bool:
+    """Tell whether this process is one of xdist's workers."""
     return hasattr(config, "workerinput")
 
 
@@ -24,6 +25,8 @@ def _interruption_flag(controller: int) -> Path:
 
 
 def end_with_controller(config: pytest.Config, remove_pools: Callable[[], None]) -> None:
+    """In a worker, remove the pools and exit once the controller is gone or interrupted."""
+
     def watch() -> None:
         flag = _interruption_flag(_CONTROLLER)
         while os.getppid() == _CONTROLLER and not flag.exists():

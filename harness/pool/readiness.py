@@ -10,7 +10,6 @@ from containers.condor.node import CondorNode
 from containers.errors import StartFailed
 from containers.images.catalog import check_reported
 from harness.jobs.queue import QueryFailed, ask_for_ads
-from harness.spec.pool import PoolSpec
 from harness.timeline.vocabulary import Ad
 
 # Counted from the last daemon that appeared, so that it suits pools of any size.
@@ -24,17 +23,20 @@ AD_TYPES = {"NEGOTIATOR": "Negotiator", "SCHEDD": "Scheduler", "STARTD": "Machin
 
 
 def wait_for_collector(manager: CondorNode) -> None:
+    """Wait until the manager's collector listens."""
     if "COLLECTOR" not in manager.daemons:
         raise StartFailed(f"The DAEMON_LIST of {manager.name} has no COLLECTOR, so the pool cannot start.")
     address_file = manager.param("COLLECTOR_ADDRESS_FILE")
     for _ in ticks(STALL_SECONDS, every=0.02):
         if manager.succeeds(["test", "-e", address_file]):
             return
-        manager.check_daemons_started()
+        if manager.master_was_started:
+            manager.check_daemons_started()
     raise StartFailed(f"The collector on {manager.name} did not start within {STALL_SECONDS} s.")
 
 
-def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode], spec: PoolSpec) -> None:
+def wait_until_ready(nodes: Mapping[CondorNode, str], managers: Sequence[CondorNode]) -> None:
+    """Wait for each node to be advertised, with the version that it maps to."""
     awaited = [(node, daemon) for node in nodes for daemon in node.daemons if daemon in AD_TYPES]
     last_progress = last_checkup = time.monotonic()
     for _ in ticks(math.inf, every=0.03):
@@ -42,7 +44,9 @@ def wait_until_ready(nodes: Sequence[CondorNode], managers: Sequence[CondorNode]
             ads, failure = _advertised(managers), ""
         except QueryFailed as error:
             ads, failure = {}, str(error)
-        missing = [(node, daemon) for node, daemon in awaited if not _has_joined(node, daemon, ads, spec)]
+        missing = [
+            (node, daemon) for node, daemon in awaited if not _has_joined(node, daemon, ads, nodes[node])
+        ]
         if any(kind == "Negotiator" for kind, _ in ads):  # Of those under HAD, only one runs.
             missing = [(node, d) for node, d in missing if d != "NEGOTIATOR" or "HAD" not in node.daemons]
         now = time.monotonic()
@@ -70,14 +74,12 @@ def _advertised(managers: Sequence[CondorNode]) -> dict[tuple[str, str], list[Ad
     return ads
 
 
-def _has_joined(
-    node: CondorNode, daemon: str, ads: Mapping[tuple[str, str], list[Ad]], spec: PoolSpec
-) -> bool:
+def _has_joined(node: CondorNode, daemon: str, ads: Mapping[tuple[str, str], list[Ad]], version: str) -> bool:
     own = ads.get((AD_TYPES[daemon], node.machine.lower()))
     if not own or len(own) < own[0].get("TotalSlots", 1):
         return False
     node.version = own[0]["CondorVersion"].split()[1]
-    check_reported(node.name, spec.version_of(node.name), node.version)
+    check_reported(node.name, version, node.version)
     return True
 
 

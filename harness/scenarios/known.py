@@ -10,6 +10,7 @@ _FAILED_START = {
 
 
 def series(pool: Pool) -> str:
+    """Give the execute node's major version, if the scenarios know it."""
     major = pool["ep1"].version.partition(".")[0]
     if major not in _FAILED_START:
         raise Unsupported(f"This scenario knows the events of HTCondor {' and '.join(_FAILED_START)} only.")

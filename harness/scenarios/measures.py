@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harness import Event, Mark
+from harness.invariants.history import Lives
+from harness.jobs.job import JobKey
 from harness.timeline.timeline import Entry, JobEvent, LogLine
 
 _SLOT_CHANGE = re.compile(r"(slot[\d_]+)\S*: Changing (state and activity|state|activity): \S+ -> (\S+)")
@@ -14,6 +16,8 @@ _SLOT_CHANGE = re.compile(r"(slot[\d_]+)\S*: Changing (state and activity|state|
 
 @dataclass(frozen=True)
 class Throughput:
+    """What a pool got done in a stretch of time, and what it wasted."""
+
     finished: int
     failed_starts: int
     wasted_busy: float
@@ -30,22 +34,23 @@ class Throughput:
 
 
 def throughput(timeline: Iterable[Entry], start: Mark, end: Mark) -> Throughput:
-    """For a window that begins with no job running."""
+    """Measure a stretch that begins with no job running."""
     entries = [entry for entry in timeline if start.position <= entry.position < end.position]
-    finished = failed_starts = 0
+    finished, jobs = 0, Lives()
     executing: dict[str, datetime] = {}
     useful = 0.0
     for event in (entry for entry in entries if isinstance(entry, JobEvent)):
+        jobs[JobKey(event.node, event.job_id)].add(event)
         if event.type is Event.EXECUTE:
             executing[event.job_id] = event.time
         elif event.type in (Event.JOB_TERMINATED, Event.JOB_EVICTED):
             began = executing.pop(event.job_id, None)
             finished += event.type is Event.JOB_TERMINATED
-            failed_starts += not began
             useful += (event.time - (began or event.time)).total_seconds()
     useful += sum((end.time - began).total_seconds() for began in executing.values())
     seconds = _slot_seconds((entry for entry in entries if isinstance(entry, LogLine)), end.time)
     busy = max(0.0, seconds["Claimed", "Busy"] - useful)
+    failed_starts = sum(job.failed_starts for job in jobs.values())
     return Throughput(finished, failed_starts, busy, seconds["Claimed", "Idle"])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from fault_injectors import BrokenExec, UndeletableSandboxes
 from harness import Event, JobStatus
-from harness.invariants.inspection import sandboxes_on
+from harness.invariants.recovery import sandboxes_on
 from harness.scenarios import mitigation
 from harness.scenarios.known import series
 

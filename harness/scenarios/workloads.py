@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from harness import Node
+from harness.jobs.own_jobs import GO
+from harness.jobs.own_jobs import tell_to_finish as tell_to_finish
 
-# It ends when the test says so, which leaves no race between a fault and the job.
 RUN_UNTIL_TOLD: dict[str, Any] = {
     "executable": "/bin/sh",
-    "arguments": ["-c", "until [ -e /home/go ]; do sleep 0.1; done; echo finished"],
+    "arguments": ["-c", f"until [ -e {GO} ]; do sleep 0.1; done; echo finished"],
 }
-
-
-def tell_to_finish(node: Node) -> None:
-    node.write_text("/home/go", "")

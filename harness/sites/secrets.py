@@ -1,16 +1,14 @@
-"""Throwaway passwords, tokens and certificates, at the paths where a site's config looks for them."""
+"""The paths at which a site's config looks for passwords, tokens and certificates."""
 
-import secrets
 from dataclasses import dataclass
 
-from containers.archive import File
-from containers.condor.certificates import Authority
-from containers.condor.node import CondorNode
 from harness.sites.config import NodeConfig, words
 
 
 @dataclass(frozen=True)
 class SecretPaths:
+    """Where one kind of node gets throwaway secrets."""
+
     passwords: list[str]
     token: str
     certificates: list[str]
@@ -19,6 +17,7 @@ class SecretPaths:
     authority_folders: list[str]
 
     def described(self) -> list[str]:
+        """Say so, for the list of departures from production."""
         kinds = {
             "pool password or signing key": self.passwords,
             "token": [self.token],
@@ -29,6 +28,8 @@ class SecretPaths:
 
 
 def secret_paths(config: NodeConfig) -> SecretPaths:
+    """Read the paths from the config."""
+
     def own(pattern: str) -> list[str]:
         firsts = (words(setting.value)[0] for setting in config.matching(pattern) if words(setting.value))
         return sorted({path for path in firsts if path.startswith("/")})
@@ -49,28 +50,3 @@ def secret_paths(config: NodeConfig) -> SecretPaths:
         authorities=own(f"{ssl}CAFILE"),
         authority_folders=own(f"{ssl}CADIR"),
     )
-
-
-class Secrets:
-    """One pool's."""
-
-    def __init__(self) -> None:
-        self._password = secrets.token_hex(32).encode()
-        self._authority = Authority()
-
-    def install(self, node: CondorNode, paths: SecretPaths) -> None:
-        """All but the token, which a manager must issue."""
-        certificate, key = self._authority.issue(node.network.hostnames[node.name])
-        trusted = [
-            *paths.authorities,
-            *(f"{folder}/pool-authority.pem" for folder in paths.authority_folders),
-        ]
-        files = dict.fromkeys(paths.passwords, File(self._password, 0o600))
-        files |= dict.fromkeys(trusted, File(self._authority.certificate))
-        files |= dict.fromkeys(paths.certificates, File(certificate))
-        files |= {path: File(key + certificate * (path in paths.certificates), 0o600) for path in paths.keys}
-        node.upload(files)
-        for folder in paths.authority_folders:
-            node.run(["openssl", "rehash", folder])
-        node.token_path = paths.token
-        node.credential_files = [paths.token, *paths.passwords, *paths.keys]

@@ -11,6 +11,7 @@ from harness.sites.overrides import overrides
 from harness.sites.secrets import secret_paths
 from harness.sites.survey import survey
 from harness.spec.pool import PoolSpec
+from harness.spec.roles import usual_first
 
 NOT_TESTED = (
     "cgroups, so no memory or CPU limit is enforced",
@@ -22,23 +23,27 @@ NOT_TESTED = (
 
 
 class Site:
+    """A site's description, with what HTCondor makes of each kind of node's config."""
+
     def __init__(self, spec: PoolSpec) -> None:
         self.spec = spec
         self.configs = survey(spec)
 
     def config_of(self, host: str) -> NodeConfig:
+        """Give the config of the host's kind."""
         return self.configs[self.spec.hosts[host].kind]
 
     def hosts_running(self, daemon: str) -> list[str]:
+        """Name the hosts whose DAEMON_LIST has the daemon."""
         return [host for host in self.spec.hosts if daemon in self.config_of(host).daemons]
 
     @property
     def access_point(self) -> str:
         """The one that `pool.submit` uses."""
-        return min(self.hosts_running("SCHEDD"), key=lambda host: host != "ap")
+        return usual_first("submit", self.hosts_running("SCHEDD"))[0]
 
     def one_of_each_kind(self, hosts: Iterable[str]) -> list[str]:
-        """The first."""
+        """Keep only the first host of each kind."""
         firsts: dict[str, str] = {}
         for host in hosts:
             firsts.setdefault(self.spec.hosts[host].kind, host)
@@ -61,7 +66,7 @@ class Site:
         return {domain: hosts for domain, hosts in domains.items() if domain and len(hosts) > 1}
 
     def departures(self) -> dict[str, list[str]]:
-        """Under their headings."""
+        """List how the pool departs from production, under headings."""
         readable = {kind: config for kind, config in self.configs.items() if config.is_readable}
         knobs = {kind: list(self._knobs(config)) for kind, config in readable.items()}
         stubs = {kind: list(self._stubs(config)) for kind, config in readable.items()}
@@ -69,7 +74,7 @@ class Site:
             f"{', '.join(hosts)}: one shared disk for jobs and homes, as FILESYSTEM_DOMAIN {domain} promises"
             for domain, hosts in self.shared_file_systems.items()
         ]
-        users = f"all: the account{'s' * (len(self.spec.all_users) > 1)} {', '.join(self.spec.all_users)}"
+        users = f"all: accounts for {', '.join(self.spec.all_users)}"
         return {
             "Overridden knobs": _by_kinds(knobs),
             "Stubs and stand-ins": [
@@ -85,9 +90,9 @@ class Site:
     def _knobs(self, config: NodeConfig) -> Iterator[str]:
         yield from map(str, overrides(self.spec, config))
         for scope in dict.fromkeys(("all", *config.roles, config.kind, *self.spec.hosts)):
-            applies = scope not in self.spec.hosts or self.spec.hosts[scope].kind == config.kind
-            for line in self.spec.config.get(scope, "").strip().splitlines() if applies else ():
-                yield f"{line.strip()} (from `config` for {scope})"
+            if scope not in self.spec.hosts or self.spec.hosts[scope].kind == config.kind:
+                for line in self.spec.config.get(scope, "").strip().splitlines():
+                    yield f"{line.strip()} (from `config` for {scope})"
 
     def _stubs(self, config: NodeConfig) -> Iterator[str]:
         kind = self.spec.node[config.kind]

@@ -14,22 +14,17 @@ from containers.images.catalog import htcondor_recipe
 from containers.network import Network
 from containers.node import Node
 from harness.sites.config import NodeConfig
-from harness.sites.tree import SiteFile, read_files
+from harness.sites.tree import read_files
 from harness.spec.pool import PoolSpec
-from harness.spec.site import Host
+from harness.spec.site import SiteHost
 
 # By all that a survey depends on, so that a run's many pools cost one.
 _surveys: dict[object, Mapping[str, Any]] = {}
 _surveying = threading.Lock()
 
 
-def install_files(node: Node, files: Mapping[str, SiteFile], keep_packaged: bool) -> None:
-    node.run(["clear-packaged-config", "keep" if keep_packaged else "remove"])
-    node.upload({path: site_file.file for path, site_file in files.items()})
-
-
 def survey(spec: PoolSpec) -> dict[str, NodeConfig]:
-    """By the kind's name."""
+    """Give each kind of node's config, by the kind's name."""
     samples = {host.kind: host for host in reversed(spec.hosts.values())}
     files = {kind: read_files(spec.node[kind], spec.folder) for kind in spec.node}
     images = {
@@ -41,13 +36,16 @@ def survey(spec: PoolSpec) -> dict[str, NodeConfig]:
     }
     with _surveying:
         if new := [host for kind, host in samples.items() if keys[kind] not in _surveys]:
-            network = Network(
+            network = Network[Node](
                 [host.name for host in new], hostnames={host.name: host.hostnames for host in new}
             )
 
-            def examine(host: Host) -> None:
+            def examine(host: SiteHost) -> None:
                 node = network.nodes[host.name].start()
-                install_files(node, files[host.kind], spec.node[host.kind].keep_packaged)
+                node.run(
+                    ["clear-packaged-config", "keep" if spec.node[host.kind].keep_packaged else "remove"]
+                )
+                node.upload({path: site_file.file for path, site_file in files[host.kind].items()})
                 overrides = json.dumps(spec.node[host.kind].override)
                 _surveys[keys[host.kind]] = json.loads(node.run(["survey_config.py"], stdin=overrides).stdout)
 

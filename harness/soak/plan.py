@@ -1,7 +1,6 @@
 """A plan of faults, as plain data. docs/soak.md fixes its stored form."""
 
 import inspect
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
@@ -12,7 +11,7 @@ import fault_injectors
 from containers.errors import InvalidInput, unknown
 from fault_injectors import Fault, OneShotFault
 from harness.pool.pool import Pool
-from harness.spec.tables import Table, complaints, read_text
+from harness.spec.tables import Table, complaints, parse_data, read_text
 
 # In pool seconds: until the first jobs run, and between faults, in which the pool shows what it does next.
 WARM_UP = 120
@@ -56,6 +55,7 @@ class Step(Table):
         return [self.node, *([self.peer] if self.peer else [])]
 
     def build(self, pool: Pool) -> Fault | OneShotFault:
+        """Make the step's fault for that pool."""
         kind = getattr(fault_injectors, self.fault)
         return kind(*(pool[name] for name in self.nodes), *self.arguments, **self.options)  # type: ignore[no-any-return]
 
@@ -65,6 +65,8 @@ class Step(Table):
 
 
 class Action(NamedTuple):
+    """Injecting or healing one step, after a wait."""
+
     wait: int
     kind: Literal["inject", "heal"]
     number: int
@@ -72,6 +74,8 @@ class Action(NamedTuple):
 
 
 class Plan(Table):
+    """Faults, and when each is injected and healed."""
+
     format: Literal[1] = 1
     steps: tuple[Step, ...] = ()
     seconds: Seconds = WARM_UP
@@ -99,14 +103,14 @@ class Plan(Table):
         return cls(steps=tuple(moved), seconds=seconds)
 
     def as_json(self) -> str:
+        """Give the stored form, with a line for each step."""
         rows = ",\n".join(f"  {step.model_dump_json(exclude_defaults=True)}" for step in self.steps)
         return f'{{"format": {self.format}, "seconds": {self.seconds}, "steps": [\n{rows}\n]}}\n'
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Return the plan that is stored in this file."""
         try:
-            return cls.model_validate(json.loads(read_text(path, "a plan")))
-        except json.JSONDecodeError as error:
-            raise InvalidInput(f"{path} is not valid JSON: {error}.") from None
+            return cls.model_validate(parse_data(read_text(path, "a plan"), "JSON", path))
         except ValidationError as error:
             raise InvalidInput(f"{path}: {complaints(error)}") from None

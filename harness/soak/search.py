@@ -9,13 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from containers.concurrency import raise_together
 from containers.engine import engine_cores
-from containers.errors import HarnessError, InvalidInput, Unsupported
-from harness.evidence import Result, collect, outline
+from containers.errors import InvalidInput, Unsupported
+from harness.evidence import Result
 from harness.evidence.folder import store
 from harness.evidence.text import headline
-from harness.invariants.inspection import InvariantViolated
+from harness.invariants.judge import InvariantViolated
 from harness.pool.pool import Pool
+from harness.runner.runner import Runner, ended_by, with_evidence
 from harness.soak.as_test import pytest_file
 from harness.soak.draw import Targets, draw_plan
 from harness.soak.plan import WARM_UP, Plan
@@ -29,6 +31,8 @@ DEFAULT_CLOCK = 30
 
 @dataclass(frozen=True)
 class Request:
+    """The options of `soak`."""
+
     seed: int | None
     minutes: float
     shrink_minutes: float
@@ -41,13 +45,18 @@ class Request:
 
 
 class Soak:
+    """One soak on one version."""
+
     def __init__(self, request: Request, version: str) -> None:
         self._request, self._began = request, 0.0
         self._given_plan = Plan.read(request.plan_file) if request.plan_file else None
         described = read_pool_file(request.pool_file) if request.pool_file else {}
-        usual = {"timers": "production", "clock": DEFAULT_CLOCK} | ({} if described else {"execute": 2})
+        usual: dict[str, Any] = {"timers": "production", "clock": DEFAULT_CLOCK}
+        if not described:
+            usual["execute"] = 2
         chosen: dict[str, Any] = {"htcondor": version, "clock": request.clock}
-        chosen["allow"] = request.allow and [*PoolSpec.parse(described).allow, *request.allow]
+        if request.allow:
+            chosen["allow"] = [*PoolSpec.parse(described).allow, *request.allow]
         self._overrides: dict[str, Any] = {
             name: value for name, value in usual.items() if name not in described
         }
@@ -62,23 +71,28 @@ class Soak:
             )
 
     def run(self, folder: Path) -> Result:
-        pool, progress, error = self._pool, Progress(), None
-        plan = Plan()
+        """Run the plan, and leave the evidence, the plans and any test beneath `folder`."""
+        pool, progress, plan = self._pool, Progress(), Plan()
         self._began = time.monotonic()
-        try:
-            try:
-                plan = self._plan(pool.start())
-                self._say(f"{self._name}, faults planned: {len(plan.steps)}")
-                real_seconds = math.inf if self._given_plan else self._request.minutes * 60
-                carry_out(plan, pool, progress, real_seconds, self._say)
-            except InvalidInput:
-                raise
-            except (InvariantViolated, HarnessError, Unsupported) as raised:
-                error = raised
-            result = self._result(error, progress)
-            result = collect(pool, folder, result, error) if error else outline(pool, result)
-        finally:
-            pool.remove()
+
+        def body() -> None:
+            nonlocal plan
+            plan = self._plan(pool)
+            self._say(f"{self._name}, faults planned: {len(plan.steps)}")
+            real_seconds = math.inf if self._given_plan else self._request.minutes * 60
+            carry_out(plan, pool, progress, real_seconds, self._say)
+            if self._given_plan:  # A step that the user asked for, and that cannot run here, is no pass.
+                raise_together([reason for reason in progress.skipped if isinstance(reason, Unsupported)][:1])
+
+        def conclude(error: Exception | None) -> tuple[Result, Exception | None]:
+            if isinstance(error, InvalidInput):
+                raise error
+            return with_evidence(pool, folder, ended_by(self._result(progress), error), error), error
+
+        with Runner() as runner:
+            result, error = runner.submit(pool, body, conclude).result()
+        if error:
+            self._say(headline(result.message))
         place = result.bundle or folder / "plans" / f"{len(list(folder.glob('plans/*'))) + 1}"
         store(folder, {place / "plan.json": plan.as_json()})
         if isinstance(error, InvariantViolated):
@@ -102,19 +116,12 @@ class Soak:
             return Plan(seconds=seconds)
         return draw_plan(request.seed or 0, Targets.of(pool), seconds)
 
-    def _result(self, error: Exception | None, progress: Progress) -> Result:
+    def _result(self, progress: Progress) -> Result:
         figures = [f"faults struck in {self._elapsed}: {len(progress.struck)}"]
-        figures += [f"jobs recorded {progress.runs} runs"] * bool(progress.runs)
+        if progress.runs:
+            figures.append(f"jobs recorded {progress.runs} runs")
         figures += [f"skipped: {reason}" for reason in progress.skipped]
-        result = Result(f"soak::{self._name}", self._label, "passed", figures=figures, rerun=self._command())
-        if not error:
-            return result
-        self._say(headline(str(error)))
-        if isinstance(error, InvariantViolated):
-            return replace(result, outcome="failed", message=str(error))
-        return replace(
-            result, outcome="unsupported" if isinstance(error, Unsupported) else "error", message=str(error)
-        )
+        return Result(f"soak::{self._name}", self._label, "passed", figures=figures, rerun=self._command())
 
     def _shrink(self, plan: Plan, error: InvariantViolated, folder: Path, place: Path) -> list[str]:
         request, invariant = self._request, error.violations[0].invariant
@@ -150,7 +157,9 @@ class Soak:
             *(("--allow", name) for name in request.allow),
         ]
         words = [str(word) for option in options if option[1] for word in option]
-        return shlex.join(["condor-chaos", "soak", *words, *["--no-faults"] * (not request.with_faults)])
+        if not request.with_faults:
+            words.append("--no-faults")
+        return shlex.join(["condor-chaos", "soak", *words])
 
     @property
     def _elapsed(self) -> str:

@@ -1,30 +1,32 @@
 """Running a plan on an unused pool, and many plans side by side."""
 
 import math
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from containers.concurrency import attempt, in_parallel, raise_together
 from containers.errors import HarnessError, NothingToHit, Unsupported
-from harness.invariants import INVARIANTS
-from harness.invariants.inspection import InvariantViolated
+from harness.invariants.judge import InvariantViolated
 from harness.pool.injection import Injection
 from harness.pool.pool import Pool
+from harness.runner.runner import Runner
 from harness.soak.plan import Plan, Step
 from harness.soak.workload import Workload
+from harness.spec.pool import INVARIANTS
 
 REPEATS = 5
 
 
 @dataclass
 class Progress:
+    """How far a plan has come."""
+
     struck: list[Step] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    """Each with its reason."""
+    skipped: list[Exception] = field(default_factory=list)
+    """Why each step that did not strike was left out."""
     runs: int = 0
 
 
@@ -35,7 +37,7 @@ def carry_out(
     real_seconds: float = math.inf,
     announce: Callable[[Step], object] = lambda _: None,
 ) -> None:
-    """Raises InvariantViolated as soon as one is. After `real_seconds`, no more faults begin."""
+    """Run the plan over a workload until an invariant breaks. After `real_seconds`, no more faults begin."""
     workload, injections = Workload(pool), dict[int, Injection]()
     deadline = time.monotonic() + real_seconds
 
@@ -52,14 +54,16 @@ def carry_out(
                 progress.struck.append(step)
                 announce(step)
             except (NothingToHit, Unsupported) as reason:
-                progress.skipped.append(str(reason))
+                progress.skipped.append(reason)
         elif number in injections:
             injections[number].heal()
     work(0 if plan.steps else plan.seconds)
     workload.finish()
     progress.runs = sum(map(len, workload.runs.values()))
     if plan.steps and not progress.struck:
-        raise HarnessError(" ".join(["No fault took effect, so this proves nothing.", *progress.skipped]))
+        raise HarnessError(
+            " ".join(["No fault took effect, so this proves nothing.", *map(str, progress.skipped)])
+        )
 
 
 class Trials:
@@ -72,7 +76,7 @@ class Trials:
         self.errors: list[str] = []
 
     def first_to_fail(self, plans: Sequence[Plan], deadline: float) -> Plan | None:
-        """It must fail again when repeated, since a busy machine can break a pool once with any plan."""
+        """Find a plan that fails, and does so again: a busy machine can break a pool once with any plan."""
         while verdicts := self._run(plans, deadline, until_one_breaks=True):
             last, broke = verdicts[-1]
             if not broke:
@@ -83,43 +87,29 @@ class Trials:
         return None
 
     def repeat(self, plan: Plan) -> list[bool]:
+        """Run the plan several times, and say for each run whether it broke the invariant."""
         if (key := plan.as_json()) not in self._repeats:
             self._repeats[key] = [broke for _, broke in self._run([plan] * REPEATS, math.inf, False)]
         return self._repeats[key]
 
     def _run(self, plans: Sequence[Plan], deadline: float, until_one_breaks: bool) -> list[tuple[Plan, bool]]:
-        pools, over = [Pool(**self._arguments) for _ in plans], threading.Event()
         verdicts: list[tuple[Plan, bool]] = []
-        executor = ThreadPoolExecutor(self._at_once)
-        futures = {
-            executor.submit(self._try, plan, pool, over): plan
-            for plan, pool in zip(plans, pools, strict=True)
-        }
-        try:
-            for future in as_completed(
-                futures, None if deadline == math.inf else deadline - time.monotonic()
-            ):
-                if (broke := future.result()) is not None:
-                    verdicts.append((futures[future], broke))
-                if broke and until_one_breaks:
-                    break
-        except TimeoutError:
-            self.errors.append("The time for shrinking ran out.")
-        finally:
-            over.set()
-            executor.shutdown(wait=False, cancel_futures=True)
-            raise_together(in_parallel(lambda pool: attempt(pool.remove), pools))
+        with Runner(self._at_once) as runner:
+            runs = {}
+            for plan in plans:
+                pool = Pool(**self._arguments)
+                runs[runner.submit(pool, partial(carry_out, plan, pool, Progress()), lambda error: error)] = (
+                    plan
+                )
+            try:
+                for run in as_completed(runs, None if deadline == math.inf else deadline - time.monotonic()):
+                    error = run.result()
+                    if error and not isinstance(error, InvariantViolated):
+                        self.errors.append(str(error))
+                        continue
+                    verdicts.append((runs[run], bool(error)))
+                    if error and until_one_breaks:
+                        break
+            except TimeoutError:
+                self.errors.append("The time for shrinking ran out.")
         return verdicts
-
-    def _try(self, plan: Plan, pool: Pool, over: threading.Event) -> bool | None:
-        try:
-            carry_out(plan, pool.start(), Progress())
-        except InvariantViolated:
-            return True
-        except HarnessError as error:
-            if not over.is_set():  # Otherwise its pool was removed beneath it.
-                self.errors.append(str(error))
-            return None
-        finally:
-            pool.remove()
-        return False

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from ipaddress import IPv4Network
@@ -20,23 +19,39 @@ from pydantic import (
 
 from containers.errors import InvalidInput, unknown
 from containers.images.catalog import DEFAULT_VERSION, anchor_source, check_version
-from harness.invariants import INVARIANTS
-from harness.spec.site import CheckSettings, Host, NodeKind, TestJob, hosts_of, is_usable
-from harness.spec.tables import Table, complaints, read_text
+from containers.images.sources import SUITES
+from harness.spec.roles import ROLES, usual_roles
+from harness.spec.site import CheckSettings, NodeKind, SiteHost, TestJob, hosts_of, is_usable
+from harness.spec.tables import NEEDS_QUOTES, Table, complaints, parse_data, read_text
 
 MAX_EXECUTE_NODES = 500
 MAX_CLOCK = 10_000
 
-Role = Literal["manager", "submit", "execute"]
+# See docs/invariants.md.
+INVARIANTS = (
+    "job-lost",
+    "double-run",
+    "unexplained-rerun",
+    "event-order",
+    "reconnect-storm",
+    "restart-storm",
+    "daemon-crash",
+    "leftovers",
+    "no-recovery",
+)
 
 
 class DomainSpec(Table):
+    """The `domain` argument."""
+
     members: Annotated[tuple[str, ...], Field(min_length=1)] = ("all",)
     controllers: Literal[1, 2] = 1
     local_users: tuple[str, ...] = ()
 
 
 class PoolSpec(Table):
+    """All of Pool's arguments, checked. docs/pools.md describes them."""
+
     # Both are keyed by "all", a role or a node's name.
     htcondor: dict[str, str] = Field(default_factory=dict)
     config: dict[str, str] = Field(default_factory=dict)
@@ -62,7 +77,7 @@ class PoolSpec(Table):
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any], source: str = "Pool") -> Self:
-        """`source` says where the arguments came from, for the error message."""
+        """Check the arguments. `source` says where they came from, for the error message."""
         for name in arguments:
             if name not in cls.model_fields:
                 raise InvalidInput(f"{source}: {unknown('argument', name, cls.model_fields)}")
@@ -72,33 +87,36 @@ class PoolSpec(Table):
             raise InvalidInput(f"{source}: {complaints(error)}") from None
 
     @cached_property
-    def hosts(self) -> dict[str, Host]:
+    def hosts(self) -> dict[str, SiteHost]:
         """A site's hosts. Empty for a default pool."""
         return hosts_of(self.node)
 
     @property
     def names(self) -> list[str]:
-        """Of the nodes that run HTCondor."""
+        """The names of the nodes that run HTCondor."""
         return list(self.hosts or self.roles)
 
     @cached_property
-    def roles(self) -> dict[str, Role]:
+    def roles(self) -> dict[str, str]:
         """Each node's role in a default pool, by its name. A site's roles come from its config."""
-        return {"cm": "manager", "ap": "submit", **{f"ep{n + 1}": "execute" for n in range(self.execute)}}
+        return usual_roles(self.execute)
 
     def scopes(self, node: str) -> tuple[str, ...]:
-        """The keys that apply to a node, the widest first."""
+        """Give the keys that apply to a node, the widest first."""
         return ("all", self.hosts[node].kind if self.hosts else self.roles[node], node)
 
     def nodes_in(self, scopes: Sequence[str]) -> list[str]:
+        """Name the nodes to which any of these scopes applies."""
         return [node for node in self.names if set(scopes).intersection(self.scopes(node))]
 
     @property
     def members(self) -> list[str]:
+        """The nodes that join the domain."""
         return self.nodes_in(self.domain.members) if self.domain else []
 
     @property
     def controllers(self) -> list[str]:
+        """The names of the domain controllers."""
         return [f"dc{n + 1}" for n in range(self.domain.controllers)] if self.domain else []
 
     @property
@@ -108,6 +126,7 @@ class PoolSpec(Table):
 
     @property
     def all_users(self) -> tuple[str, ...]:
+        """Every ordinary account."""
         return (*self.users, *self.local_users)
 
     @property
@@ -116,12 +135,14 @@ class PoolSpec(Table):
         return self.job.user or self.all_users[0]
 
     def version_of(self, node: str) -> str:
+        """Give the version or source that the node is to run."""
         chosen = [self.htcondor[scope] for scope in self.scopes(node) if scope in self.htcondor]
         pinned = self.node[self.hosts[node].kind].htcondor if self.hosts else None
         return pinned or (chosen[-1] if chosen else DEFAULT_VERSION)
 
     @property
     def versions(self) -> list[str]:
+        """The versions or sources of all nodes."""
         return sorted({self.version_of(node) for node in self.names})
 
     @model_validator(mode="before")
@@ -138,16 +159,17 @@ class PoolSpec(Table):
     @classmethod
     def _for_all_nodes(cls, value: object) -> object:
         if isinstance(value, float | int):
-            raise ValueError(f'Write it in quotes, as "{value}".')
+            raise ValueError(f'Write it in quotes, as "{value}".' if str(value) in SUITES else NEEDS_QUOTES)
         return {} if value is None else {"all": value} if isinstance(value, str) else value
 
     @field_validator("allow", mode="before")
     @classmethod
     def _known_invariants(cls, value: object) -> object:
         names = [value] if isinstance(value, str) else value
-        for name in names if isinstance(names, list | tuple) else ():
-            if name not in list(INVARIANTS):
-                raise unknown("invariant", name, INVARIANTS)
+        if isinstance(names, list | tuple | set):
+            for name in names:
+                if name not in INVARIANTS:
+                    raise unknown("invariant", name, INVARIANTS)
         return names
 
     @field_validator("domain", mode="before")
@@ -169,8 +191,8 @@ class PoolSpec(Table):
                 raise ValueError(f"The user {name!r} is listed twice.")
         if self.job.user and self.job.user not in self.all_users:
             raise unknown("user under [job]:", self.job.user, self.all_users)
-        for name in self.users if self.domain else ():
-            if name != name.lower() or re.search(r'["\[\]\\;|=,+*?<>@]|.{21}', name):
+        for name in self.users:
+            if self.domain and (name != name.lower() or re.search(r'["\[\]\\;|=,+*?<>@]|.{21}', name)):
                 raise ValueError(
                     f"{name!r} cannot be a domain account: use up to 20 characters, "
                     'with no capital and none of "[]\\;|=,+*?<>@.'
@@ -185,7 +207,6 @@ class PoolSpec(Table):
             )
         if self.subnet and not is_usable(self.subnet[0]):
             raise ValueError(f"{self.subnet} cannot be a site's subnet.")
-        roles = ["manager", "submit", "execute"]
         named: dict[str, Iterable[str]] = {
             "htcondor": self.htcondor,
             "config": self.config,
@@ -196,7 +217,7 @@ class PoolSpec(Table):
             # A site's roles are not known until its images have been chosen.
             known = [
                 "all",
-                *(roles if argument == "config" or not self.node else ()),
+                *(ROLES if argument == "config" or not self.node else ()),
                 *self.node,
                 *self.names,
             ]
@@ -209,7 +230,7 @@ class PoolSpec(Table):
 
 
 def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
-    """`top` wins. Config adds up, with `top`'s last: dropping a site's config would test another pool."""
+    """Lay `top` over `base`. Config adds up, since dropping a site's would test another pool."""
     merged = {**base, **top}
     if base.get("config") and top.get("config"):
         lower, upper = (
@@ -223,10 +244,7 @@ def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_pool_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Pool's arguments from a pool.toml, checked on their own so that an error names the file."""
-    try:
-        arguments = tomllib.loads(read_text(Path(path), "a pool file"))
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
+    arguments: dict[str, Any] = parse_data(read_text(Path(path), "a pool file"), "TOML", Path(path))
     if "node" in arguments and "execute" in arguments:
         raise InvalidInput(
             f"{path} has both [node.NAME] and `execute`. For more hosts of a kind, set `count`."

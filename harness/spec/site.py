@@ -23,6 +23,7 @@ _UNUSABLE = [IPv4Network(net) for net in ("0.0.0.0/8", "127.0.0.0/8", "224.0.0.0
 
 
 def is_usable(address: IPv4Address) -> bool:
+    """Tell whether a site's host can have that address."""
     return not any(address in network for network in _UNUSABLE)
 
 
@@ -108,6 +109,8 @@ class Limits(Table):
 
 
 class CheckSettings(Table):
+    """The [check] table."""
+
     drills: tuple[str, ...] | None = None
     outage: Seconds = 900
     limits: Limits = Limits()
@@ -116,7 +119,9 @@ class CheckSettings(Table):
 
 
 @dataclass(frozen=True)
-class Host:
+class SiteHost:
+    """One of the hosts that a [node.NAME] stands for."""
+
     name: str
     kind: str
     hostnames: tuple[str, ...]
@@ -124,8 +129,8 @@ class Host:
     address: IPv4Address | None
 
 
-def hosts_of(kinds: Mapping[str, NodeKind]) -> dict[str, Host]:
-    """By the name that a test uses. Raises ValueError where two hosts would be confused."""
+def hosts_of(kinds: Mapping[str, NodeKind]) -> dict[str, SiteHost]:
+    """Give the hosts by the names that a test uses. Raise ValueError where two hosts would be confused."""
     if len(kinds) > MAX_KINDS or sum(kind.count for kind in kinds.values()) > MAX_HOSTS:
         raise ValueError(
             f"A site may have {MAX_KINDS} kinds of node and {MAX_HOSTS} hosts. One or two of a kind do."
@@ -141,7 +146,7 @@ def hosts_of(kinds: Mapping[str, NodeKind]) -> dict[str, Host]:
             full = _numbered(kind.hostname, index)
             names = dict.fromkeys([full, full.partition(".")[0], *(() if index else kind.aliases)])
             name = key if kind.count == 1 else f"{key}{index + 1}"
-            hosts.append(Host(name, key, tuple(names), kind.address + index if kind.address else None))
+            hosts.append(SiteHost(name, key, tuple(names), kind.address + index if kind.address else None))
     for what, values in {
         "name": [host.name for host in hosts],
         "host name": [

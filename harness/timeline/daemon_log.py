@@ -5,13 +5,15 @@ import re
 from containers.errors import InvalidInput
 from harness.errors import ExpectationFailed
 from harness.timeline import explain
-from harness.timeline.monitor import Monitor, TimeLimit
+from harness.timeline.limits import WITHIN_FLOOR, TimeLimit
+from harness.timeline.monitor import Monitor
 from harness.timeline.timeline import LogLine, Mark
 
 LAST_LINES = 8
 
 
 def compiled(regex: str | re.Pattern[str]) -> re.Pattern[str]:
+    """Compile a test's regular expression, or refuse it as bad input."""
     try:
         return re.compile(regex)
     except re.error as error:
@@ -19,7 +21,7 @@ def compiled(regex: str | re.Pattern[str]) -> re.Pattern[str]:
 
 
 class DaemonLog:
-    """Spans the log's rotated and per-slot files."""
+    """One daemon's log, with its rotated and per-slot files."""
 
     def __init__(self, monitor: Monitor, node: str, path: str) -> None:
         self._monitor = monitor
@@ -30,24 +32,25 @@ class DaemonLog:
 
     @property
     def lines(self) -> list[LogLine]:
+        """All of its lines so far."""
         self._monitor.sync_logs(self._node)
         return self._lines_from(0)
 
     def expect(
         self, regex: str | re.Pattern[str], *, within: float | None = None, since: Mark | None = None
     ) -> LogLine:
-        """The first line after the cursor in which the regex is found. Moves the cursor past it."""
+        """Wait for a line after the cursor in which the regex is found, and move the cursor past it."""
         pattern = compiled(regex)
-        limit = self._monitor.limit(within)
+        limit = self._monitor.limit(within, WITHIN_FLOOR)
         start = unread = self._monitor.news_start(self._cursor, since)
         wait = 0.0
         while True:
             last_look = not limit.left
             self._monitor.sync_logs(self._node, self._path, wait)
-            self._monitor.check_health()
+            self._monitor.keep_up()
             for line in self._lines_from(unread):
                 unread = line.position + 1
-                if pattern.search(line.text):
+                if pattern.search(line.text) and limit.covers(line.time, self._monitor.nodes[self._node]):
                     limit.check_answered_in_time()
                     self._cursor = unread
                     return line
@@ -58,8 +61,8 @@ class DaemonLog:
     def _lines_from(self, position: int) -> list[LogLine]:
         return [
             line
-            for line in self._monitor.timeline.lines_of(self._node)
-            if line.position >= position and f"{line.path}.".startswith(f"{self._path}.")
+            for line in self._monitor.timeline.lines_of(self._node, position)
+            if f"{line.path}.".startswith(f"{self._path}.")
         ]
 
     def _missed(self, pattern: re.Pattern[str], limit: TimeLimit, start: int) -> ExpectationFailed:

@@ -62,6 +62,8 @@ ENDINGS = (Event.JOB_TERMINATED, Event.JOB_ABORTED)
 
 
 class JobStatus(IntEnum):
+    """The values of a job's JobStatus attribute."""
+
     IDLE = 1
     RUNNING = 2
     REMOVED = 3

@@ -120,3 +120,30 @@ def test_each_kind_is_drilled_and_a_hold_that_is_always_lifted_is_a_loop(condor_
     assert "error [outsider:ALLOW_DAEMON]" in result.stdout
     assert "ap.conf:6: error [missing-user:attempts]" in result.stdout
     assert "ap.conf:6: error [missing-user@gpu:attempts]" in result.stdout
+
+
+def test_a_drill_fails_if_a_daemon_crashes_in_it_or_its_jobs_stay_held(condor_chaos, write_site, tmp_path):
+    # The startd aborts once, when it finds that the user is gone.
+    (tmp_path / "crash").write_text(
+        "#!/bin/sh\ngetent passwd alice > /dev/null || ! mkdir /tmp/crashed || kill -ABRT $PPID\n"
+    )
+    cron = (
+        "STARTD_CRON_JOBLIST = C\nSTARTD_CRON_C_EXECUTABLE = /usr/local/bin/crash\nSTARTD_CRON_C_PERIOD = 20"
+    )
+    # A job that has failed to start once is held, and no release helps it.
+    hold = (
+        "SYSTEM_PERIODIC_HOLD = JobStatus == 1 && NumShadowStarts > 0 && NumJobStarts == 0\n"
+        "APPEND_REQUIREMENTS = MY.NumHolds =?= undefined"
+    )
+    write_site(
+        "UID_DOMAIN = example.org",
+        extra={"ep": 'keep_packaged = true\nfiles = { "/usr/local/bin/crash" = "crash" }'},
+        **ROLES | {"ap": f"use ROLE: Submit\n{hold}", "ep": f"use ROLE: Execute\n{cron}"},
+    )
+
+    result = condor_chaos("check", "--drill", "missing-user")
+
+    assert re.search(r"error \[missing-user:daemon-crash\](\n .*)+signal 6", result.stdout), result.stdout
+    assert "error [missing-user:stays-held]" in result.stdout
+    assert "no recovery" in result.stdout
+    assert result.returncode == 1

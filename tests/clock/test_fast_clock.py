@@ -31,13 +31,22 @@ def test_daemons_jobs_tools_and_the_timeline_share_the_clock(pool):
         assert before - 2 < told < pool.mark().time.timestamp() + 2
 
 
-def test_time_limits_are_pool_seconds_with_a_real_floor(pool):
-    job, before = pool.submit(executable="/bin/true", hold=True), pool.mark()
+def test_time_limits_are_pool_seconds_and_judged_by_the_pools_own_times(pool):
+    job = pool.submit(executable="/bin/sleep", arguments="50")
+    job.expect_events(Event.EXECUTE)
 
+    # The wait lasts two real seconds, in which the job does end.
+    with pytest.raises(ExpectationFailed, match=r"(?s)within 5 s.*JOB_TERMINATED"):
+        job.expect_events(Event.JOB_TERMINATED, within=5)
+
+    job = pool.submit(executable="/bin/sleep", arguments="50")
+    job.expect_events(Event.EXECUTE)
+    with pytest.raises(ExpectationFailed, match="within 5 s"):
+        job.expect_completed(within=5)
+
+    job, before = pool.submit(executable="/bin/true", hold=True), pool.mark()
     job.expect_no_event(Event.EXECUTE, during=120)
     assert 120 <= seconds_between(before, pool.mark()) < 240
-    with pytest.raises(ExpectationFailed, match=f"within {2 * RATE} s"):
-        job.expect_completed(within=10)
 
 
 # docs/clock.md quotes this test, so it stands on its own.

@@ -28,7 +28,8 @@ from containers.images.catalog import Recipe, htcondor_recipe
 
 def test_it(pool, worker_id):
     pool.submit(executable="/bin/true").expect_completed()
-    pathlib.Path(worker_id).write_text(pool["cm"].get_docker_client().client.info()["DockerRootDir"])
+    pathlib.Path(worker_id).write_text(engine().info()["DockerRootDir"])
+    assert engine().containers.get(pool["cm"].container_name)
     if worker_id == "gw1":  # An image that only this engine needs is built on it.
         recipe = Recipe("trial", "trixie", htcondor_recipe("23.9"))
         vars(recipe)["files"] = {"Dockerfile": File(b"ARG PARENT\\nFROM $PARENT\\nRUN true\\n")}

@@ -24,7 +24,11 @@ def everything_in(folder):
     return "\n".join(path.read_text() for path in folder.rglob("*") if path.is_file())
 
 
-@pytest.mark.pool(domain=True, config={"all": TALKATIVE, "ep1": "SEC_PASSWORD_FILE = /tmp/site-password"})
+@pytest.mark.pool(
+    domain=True,
+    config={"all": TALKATIVE, "ep1": "SEC_PASSWORD_FILE = /tmp/site-password"},
+    allow=["daemon-crash", "job-lost"],
+)
 def test_no_secret_of_the_pool_reaches_a_bundle_or_a_report(pool, tmp_path):
     ap, ep1, domain = pool["ap"], pool["ep1"], pool["dc1"].domain
     ep1.run(["/usr/sbin/condor_store_cred", "-f", "/tmp/site-password", "-p", SITE_PASSWORD])
@@ -89,6 +93,10 @@ def test_a_bundle_shows_the_moment_of_failure_and_not_the_healed_pool(pool, tmp_
     assert 'Name = "slot1@ep1.pool.test"' in (nodes / "cm/slots.ads").read_text()
     assert "Job submitted" in (nodes / "ap/user-logs/srv/jobs/1/job.log").read_text()
     assert "condor_startd" in (nodes / "ep1/logs/StartLog").read_text()
+    assert (
+        "condor_submit -terse job.sub (as alice, exited with status 0"
+        in (nodes / "ap/commands.log").read_text()
+    )
     assert len(bundle.state.active_faults) == 2
     assert result.reported == pool["ap"].version
     waited = bundle.recording.failure
@@ -138,3 +146,54 @@ def test_dead_daemons_and_nodes_stop_nothing_and_the_command_runs_it_again(condo
     again = condor_chaos(*shlex.split(passed["rerun"])[1:], "--chaos-report=out", "--chaos-bundles=all")
     assert again.returncode == 0
     assert [read_bundle(path).result.name for path in out.glob("bundles/*")] == [passed["name"]]
+
+
+OWN_POOLS = """
+import pytest
+from harness import Pool
+
+def spill(pool):
+    # Its signature alone has no shape to be known by.
+    secret = pool["ep1"].read_text("/etc/condor/tokens.d/pool").strip().rpartition(".")[2]
+    with open("secrets", "a") as secrets:
+        print(secret, file=secrets)
+    print(secret)
+    return secret
+
+@pytest.fixture
+def own():
+    with Pool() as pool:
+        yield pool
+
+def test_in_the_block():
+    with Pool() as pool:
+        secret = spill(pool)
+        pool["ep1"].stop()
+        assert secret == ""
+
+def test_after_the_block():
+    with Pool() as pool:
+        secret = spill(pool)
+    assert secret == ""
+
+def test_passes_but_for_a_crash(own):
+    spill(own)
+    own["ap"].run("pkill -KILL ^condor_")
+"""
+
+
+def test_a_pool_that_a_test_makes_is_judged_scrubbed_and_bundled_like_any(pytester, htcondor_version):
+    pytester.makepyfile(OWN_POOLS)
+    options = [f"--htcondor={htcondor_version}", "--chaos-report=out", "--junitxml=own.xml"]
+    run = pytester.runpytest_subprocess(*options, "-o", "junit_logging=all", timeout=400)
+
+    results = json.loads((pytester.path / "out/results.json").read_text())["results"]
+    assert [result["outcome"] for result in results] == ["error", "failed", "failed"]
+    for result in results:
+        assert result["reported"].startswith(htcondor_version)
+        assert (pytester.path / "out" / result["bundle"] / "nodes/ep1/logs/StartLog").read_text()
+    written = (
+        run.stdout.str() + (pytester.path / "own.xml").read_text() + everything_in(pytester.path / "out")
+    )
+    secrets = (pytester.path / "secrets").read_text().split()
+    assert [secret[:12] in written for secret in secrets] == [False] * 3

@@ -10,7 +10,7 @@ from fault_injectors import (
     Partition,
     UnwritableDirectory,
 )
-from harness import Event, ExpectationFailed, HarnessError, InvalidInput
+from harness import Event, ExpectationFailed, HarnessError, InvalidInput, Pool
 from harness.timeline.timeline import FaultStep
 
 
@@ -77,6 +77,7 @@ def test_faults_that_conflict_or_cannot_work_are_refused(pool):
     for fault, complaint in (
         (UnwritableDirectory(node, "/var/lib/condor/execute/"), "conflicts with the active Unwritable"),
         (Partition(pool["ap"]), "both change the link between ap and ep1"),
+        (KilledDaemon(node, "stard"), "has no program condor_stard"),
         (Partition(node, node), "needs another node"),
         (MissingPasswdEntry(node, "alise"), "Did you mean 'alice'"),
         (UnwritableDirectory(node, "EXECTUE"), "Not defined: EXECTUE"),
@@ -91,19 +92,22 @@ def test_faults_that_conflict_or_cannot_work_are_refused(pool):
         Partition("ep1")
 
 
-def test_flapping_proves_every_round_and_reports_one_that_fails(pool):
-    node = pool["ep1"]
+def test_flapping_proves_every_round_and_reports_one_that_fails():
+    def flap(pool):
+        node = pool["ep1"]
 
-    def rounds():
-        return [e.step for e in pool.timeline if isinstance(e, FaultStep)].count("probe after healing: False")
+        def rounds():
+            steps = [entry.step for entry in pool.timeline if isinstance(entry, FaultStep)]
+            return steps.count("probe after healing: False")
 
-    with pool.inject(Flapping(UnwritableDirectory(node), on=0.1, off=0.1)):
-        assert any(rounds() >= 3 for _ in ticks(60))
+        with pool.inject(Flapping(UnwritableDirectory(node), on=0.1, off=0.1)):
+            assert any(rounds() >= 3 for _ in ticks(60))
 
-    injection = pool.inject(Flapping(UnwritableDirectory(node), on=600, off=1))
-    node.run(["chmod", "755", node.param("EXECUTE")])
-    with pytest.raises(HarnessError, match="wore off"):
-        injection.heal()
+        pool.inject(Flapping(UnwritableDirectory(node), on=600, off=1))
+        node.run(["chmod", "755", node.param("EXECUTE")])
+
+    with pytest.raises(HarnessError, match="wore off"), Pool() as pool:
+        flap(pool)
 
 
 def test_a_full_disk_is_never_the_hosts(pool):

@@ -13,7 +13,7 @@ def test_only_the_nodes_that_ask_mount_the_share(pool):
 
     assert pool["ep1"].read_text("/share/note") == pool["fs"].read_text("/srv/share/note") == "hello\n"
     for name in ("cm", "ap", "ep1", "ep2", "fs"):
-        granted = engine().api.inspect_container(pool[name].get_container_id())["HostConfig"]["CapAdd"]
+        granted = engine().api.inspect_container(pool[name].container_name)["HostConfig"]["CapAdd"]
         assert ("SYS_ADMIN" in granted) == pool[name].succeeds("mountpoint /share") == (name in ("ap", "ep1"))
 
     with pool.inject(ShareOutage(pool["fs"], member=pool["ep1"])):

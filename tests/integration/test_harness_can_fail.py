@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from containers.engine import engine
 from fault_injectors import Fault, KilledDaemon, MissingPasswdEntry
 from harness import Event, ExpectationFailed, HarnessError, InvalidInput, JobStatus, Pool
 
@@ -100,7 +101,7 @@ def test_losing_sight_of_the_pool_is_an_error_not_an_absence(htcondor_version, n
         if sabotage:
             pool[node].run(sabotage)
         else:
-            pool[node].get_wrapped_container().kill()
+            engine().api.kill(pool[node].container_name)
 
         with pytest.raises(HarnessError, match=complaint):
             job.expect_no_event(Event.EXECUTE, during=3)
@@ -108,7 +109,7 @@ def test_losing_sight_of_the_pool_is_an_error_not_an_absence(htcondor_version, n
         pool.remove()
 
 
-@pytest.mark.pool(config="MASTER_BACKOFF_CONSTANT = 3600")
+@pytest.mark.pool(config="MASTER_BACKOFF_CONSTANT = 3600", allow="job-lost")
 def test_a_failed_query_is_an_error_not_an_empty_queue(pool):
     job = pool.submit(executable="/bin/true", hold=True)
     pool.inject(KilledDaemon(pool["ap"], "schedd"))
@@ -122,13 +123,40 @@ def test_a_failed_query_is_an_error_not_an_empty_queue(pool):
 def test_a_fault_that_wore_off_turns_a_pass_into_an_error(pytester):
     pytester.makepyfile(
         """
+        from contextlib import suppress
         from fault_injectors import UnwritableDirectory
 
         def test_would_pass(pool):
             pool.inject(UnwritableDirectory(pool["ep1"]))
             pool["ep1"].run(["chmod", "755", pool["ep1"].param("EXECUTE")])
+
+        def test_catches_the_error(pool):
+            with suppress(Exception), pool.inject(UnwritableDirectory(pool["ep1"])):
+                pool["ep1"].run(["chmod", "755", pool["ep1"].param("EXECUTE")])
         """
     )
     result = pytester.runpytest_subprocess(timeout=300)
-    result.assert_outcomes(errors=1)
+    result.assert_outcomes(errors=2)
     result.stdout.fnmatch_lines(["*wore off before it was healed*"])
+
+
+@pytest.mark.pool(execute=0)
+def test_an_absence_counts_from_its_mark_even_behind_the_cursor(pool):
+    mark, job = pool.mark(), pool.submit(executable="/bin/true")
+    pool["ap"].run(["condor_hold", job.id], user="alice")
+    job.expect_events(Event.JOB_HELD)
+
+    job.expect_no_event(Event.JOB_HELD, during=0)
+    with pytest.raises(ExpectationFailed, match="It logged one"):
+        job.expect_no_event(Event.JOB_HELD, during=0, since=mark)
+
+
+def test_a_misspelt_attribute_is_refused_even_with_no_slot_to_try_it_on(pool):
+    with pytest.raises(InvalidInput, match="Stat is UNDEFINED"):
+        pool.expect_slots('Machine == "ep2.pool.test" && Stat == "Claimed"', count=0)
+    pool["ep1"].run("condor_off -daemon startd")
+    pool.expect_slots("true", count=0)
+
+    pool.expect_slots('State == "Claimed"', count=0)
+    with pytest.raises(InvalidInput, match="Stat is UNDEFINED"):
+        pool.expect_slots('Stat == "Claimed"', count=0)

@@ -28,7 +28,7 @@ def test_a_node_has_no_way_out_and_the_host_is_not_on_its_network(pool):
 
 
 def test_a_node_is_unprivileged_and_mounts_nothing(pool):
-    details = engine().api.inspect_container(pool["ep1"].get_container_id())
+    details = engine().api.inspect_container(pool["ep1"].container_name)
     assert (details["HostConfig"]["Privileged"], details["Mounts"]) == (False, [])
     assert "SYS_ADMIN" not in details["HostConfig"]["CapAdd"]
 

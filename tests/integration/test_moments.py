@@ -37,3 +37,30 @@ def test_a_fault_that_missed_its_phase_is_an_error(htcondor_version):
 def test_a_fault_that_never_fired_is_an_error(htcondor_version):
     with pytest.raises(HarnessError, match="never fired"), Pool(htcondor=htcondor_version) as pool:
         pool.inject_at(Event.JOB_HELD, pool.submit(**RUN_UNTIL_TOLD), UnwritableDirectory(pool["ep1"]))
+
+
+def test_an_event_from_before_does_not_fire_a_fault():
+    def arm_too_late(pool):
+        job = pool.submit(**RUN_UNTIL_TOLD)
+        pool.watch(60, until=lambda: job.node)
+        pool.inject_at(Event.EXECUTE, job, UnwritableDirectory(pool["ep1"]))
+        pool.watch(1)
+
+    with pytest.raises(HarnessError, match="never fired"), Pool() as pool:
+        arm_too_late(pool)
+
+
+def test_a_fault_that_lands_after_its_job_has_ended_is_an_error():
+    def fire_slowly(pool):
+        class Slow(UnwritableDirectory):
+            def inject(self, undo):
+                job.expect_completed()
+                super().inject(undo)
+
+        job = pool.submit(executable="/bin/true", hold=True)
+        trigger = pool.inject_at(Event.JOB_RELEASED, job, Slow(pool["ep1"]))
+        pool["ap"].run(["condor_release", job.id], user="alice")
+        trigger.expect_fired()
+
+    with pytest.raises(HarnessError, match="late, when the job had ended"), Pool() as pool:
+        fire_slowly(pool)

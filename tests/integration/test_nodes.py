@@ -1,5 +1,6 @@
 import pytest
 
+from containers.condor.node import TOKEN
 from harness import CommandFailed, CommandTimedOut, ExpectationFailed, InvalidInput
 
 AWKWARD = """it's "a" $(touch /tmp/ran) `touch /tmp/ran` ; é\\"""
@@ -80,3 +81,16 @@ def test_daemons_need_the_pools_own_token(pool):
     ping = ["condor_ping", "-type", "collector", "-table", "DAEMON"]
     assert "IDTOKENS" in pool["ep1"].run(ping).stdout
     assert "ALLOW" not in pool["ep1"].run(ping, user="alice", check=False).stdout
+
+
+@pytest.mark.pool(execute=0)
+def test_commands_are_logged_without_their_input_or_secrets(pool, caplog):
+    with caplog.at_level("DEBUG", logger="condor_chaos.commands"):
+        pool["ap"].run(["grep", "-q", "needle"], stdin="a needle in a haystack")
+    assert "-ap: grep -q needle (as root, exited with status 0" in caplog.text
+    assert "haystack" not in caplog.text
+
+    signature = pool["ap"].read_text(TOKEN).strip().rpartition(".")[2]
+    with caplog.at_level("DEBUG", logger="condor_chaos.commands"), pytest.raises(CommandFailed) as failure:
+        pool["cm"].run(["ls", "--", signature])
+    assert signature not in f"{caplog.text} {failure.value}"

@@ -98,7 +98,7 @@ def test_a_lost_node_answers_no_probe_and_ends_its_peers_waits(nodes):
         ]
         victim.wait_until("test -e /tmp/begun", "the probe to begin")
 
-        victim.get_wrapped_container().kill()
+        engine().api.kill(victim.container_name)
 
         for call in calls:
             with pytest.raises(HarnessError, match="Lost the control channel to victim"):

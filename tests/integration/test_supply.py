@@ -39,3 +39,27 @@ def test_each_test_gets_its_own_pool_and_its_own_error_and_none_is_left(pytester
     result.stdout.fnmatch_lines(["ERROR *test_bad_config*"])
     ours = {"label": (pytester.path / "owner").read_text()}
     assert engine().api.networks(filters=ours) == engine().api.containers(all=True, filters=ours) == []
+
+
+AGEING = """
+import pytest
+
+long_test = []
+
+def test_short(pool): pass
+def test_short_too(pool): pass
+
+def test_long(pool):
+    long_test.append(pool.mark().time)
+    pool.watch(15)
+
+@pytest.mark.parametrize("_", [1, 2])
+def test_after_it(pool, _):
+    started = pool["ap"].log("Master").expect("STARTING UP").time
+    assert (started - long_test[0]).total_seconds() > 10
+"""
+
+
+def test_a_pool_does_not_age_while_it_waits_for_its_test(pytester):
+    pytester.makepyfile(AGEING)
+    pytester.runpytest_subprocess(timeout=400).assert_outcomes(passed=5)

@@ -68,7 +68,7 @@ def test_expect_outranks_what_is_known(pytester, test, expect, ending):
     assert run(pytester, HEAD, "--expect", expect, "-k", test) == {test: (ending, "reproduced")}
 
 
-@pytest.mark.pool(htcondor="23.9", execute=0)
+@pytest.mark.pool(htcondor="23.9", execute=0, allow="job-lost")
 def test_conditions_that_prove_nothing_give_no_verdict(pool):
     def is_up():
         return bool(pool["ap"].pids("schedd"))

@@ -3,33 +3,32 @@
 import pytest
 
 from harness import ExpectationFailed
-from harness.check.findings import Finding, Step, with_accepted
+from harness.check.findings import CheckStep, Finding, with_accepted
 from harness.check.outsider import untried
-from harness.check.stages import cut_short
-from harness.cli.check import exit_status
+from harness.check.stages import cut_short, status_of
 from harness.sites.config import NodeConfig
 
 
 def step(outcome):
     if outcome in ("passed", "failed"):
-        return Step("a step", [Finding("rule", "subject", "", "")] * (outcome == "failed"))
-    return Step("a step", interruption=outcome)
+        return CheckStep("a step", [Finding("rule", "subject", "", "")] * (outcome == "failed"))
+    return CheckStep("a step", interruption=outcome)
 
 
 @pytest.mark.parametrize(
     ("baseline", "drills", "status"),
     [
         ("passed", [], 0),
-        ("passed", ["passed", "not run"], 0),
-        ("passed", ["not run"], 3),
-        ("failed", ["not run"], 1),
+        ("passed", ["passed", "skipped"], 0),
+        ("passed", ["skipped"], 3),
+        ("failed", ["skipped"], 1),
         ("passed", ["passed", "failed"], 1),
         ("passed", ["failed", "error"], 3),
         ("passed", ["passed", "unsupported"], 3),
     ],
 )
 def test_exit_status(baseline, drills, status):
-    assert exit_status([{"baseline": [step(baseline)], "drills": list(map(step, drills))}]) == status
+    assert status_of({"baseline": [step(baseline)], "drills": list(map(step, drills))}) == status
 
 
 def test_a_drill_whose_job_never_started_cannot_be_accepted():

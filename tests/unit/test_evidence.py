@@ -14,7 +14,7 @@ from harness import InvalidInput
 from harness.evidence import Result, chart, collect, open_folder, read_bundle, write_reports
 from harness.evidence.bundle import write_bundle
 from harness.evidence.folder import KEEP_DAYS, LEDGER
-from harness.evidence.recording import Entry
+from harness.evidence.recording import RecordedEntry
 from harness.evidence.table import tabulate
 
 # As the first release wrote it. Never edit it: add a folder for each new format.
@@ -77,14 +77,15 @@ def test_a_bundle_that_cannot_open_says_why(tmp_path, file, before, after, compl
     [
         (["injecting", "hit 2", "healing"], [(0, 1)]),
         (["injecting", "probe after injecting: True"], [(0, 99)]),
-        (["injecting", "probe after injecting: False"], [(0, 1)]),
+        (["injecting", "probe after injecting: False", "not injected"], [(0, 2)]),
         (["injecting", "on", "off", "on", "healing", "off"], [(0, 2), (3, 4)]),
     ],
     ids=["one shot", "never healed", "no effect", "flapping"],
 )
 def test_a_fault_is_shaded_while_it_is_in_effect(steps, spans):
     entries = [
-        Entry("fault", datetime.fromtimestamp(n, UTC), "ep1", "F", step) for n, step in enumerate(steps)
+        RecordedEntry("fault", datetime.fromtimestamp(n, UTC), "ep1", "F", step)
+        for n, step in enumerate(steps)
     ]
     assert [(span.start / 1000, span.end / 1000) for span in chart.fault_spans(entries, 99_000)] == spans
 

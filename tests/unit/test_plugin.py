@@ -96,3 +96,49 @@ def test_an_unrelated_project_is_left_alone(pytester):
     result = pytester.runpytest_subprocess(timeout=120)
     result.assert_outcomes(passed=2, failed=1)
     result.stdout.fnmatch_lines(["E *password=mine*"])
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_run_in_which_all_was_unsupported_is_no_success(pytester, workers):
+    pytester.makepyfile(OUTCOMES)
+    result = pytester.runpytest_subprocess("-k", "test_unsupported", "-n", workers, timeout=120)
+    result.stdout.fnmatch_lines(["No test has passed*"])
+    assert result.ret == 3
+
+
+OWN_POOLS = """
+import pytest, harness
+from harness import Pool
+
+def make(): return Pool()
+
+@pytest.fixture
+def own(): return Pool()
+
+@pytest.fixture(scope="module")
+def shared(): return Pool()
+
+def test_body(): print("ran", Pool().spec.versions, Pool().spec.users)
+def test_helper(): print("ran", make().spec.versions)
+def test_attribute(): print("ran", harness.Pool().spec.versions)
+def test_fixture(own): print("ran", own.spec.versions)
+def test_file(): print("ran", Pool.from_file("pool.toml").spec.versions)
+def test_pinned(): assert Pool(htcondor="23.9").spec.versions == ["23.9"]
+def test_hidden(): print("ran", globals()["make"]().spec.versions)
+def test_shared(shared): print("ran", shared.spec.versions)
+"""
+
+
+def test_the_runs_options_reach_a_pool_however_it_is_made(pytester):
+    pytester.makepyfile(OWN_POOLS)
+    pytester.makefile(".toml", pool='htcondor = "23.9"\nusers = ["bob"]')
+
+    one = pytester.runpytest_subprocess("-s", "--htcondor=25.14", "--pool-file=pool.toml", timeout=120)
+    one.assert_outcomes(passed=8)
+    assert one.stdout.str().count("ran ['25.14']") == 7
+    one.stdout.fnmatch_lines(["*ran*('bob',)"])
+
+    both = pytester.runpytest_subprocess("-s", "--htcondor=23.9", "--htcondor=25.14", timeout=120)
+    both.assert_outcomes(passed=11, errors=3)
+    assert [both.stdout.str().count(f"ran ['{version}']") for version in ("23.9", "25.14")] == [5, 5]
+    both.stdout.fnmatch_lines(["*this Pool would test only one of them*"])

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 
 from fault_injectors import Fault, HarnessError, OneShotFault, Undo
@@ -19,9 +21,20 @@ class Scripted(Fault):
         return next(self.answers)
 
 
+class Notes(list):
+    def step(self, kind, detail=""):
+        self.append(f"{kind} {detail}")
+
+    @contextmanager
+    def excusing(self, daemons):
+        self.extend(f"excuse {daemon}" for _, daemon in daemons)
+        yield
+        self.extend(f"blame {daemon}" for _, daemon in daemons)
+
+
 def prove(fault):
-    steps = []
-    proof = Proof(fault, steps.append)
+    steps = Notes()
+    proof = Proof(fault, steps)
     proof.check_absent()
     proof.inject()
     proof.check_present()
@@ -83,3 +96,17 @@ def test_undo_tries_every_step_in_reverse_and_reports_all_failures():
     with pytest.raises(HarnessError, match=r"(?s)2 steps failed.*'y'.*'x'"):
         undo.replay()
     assert done == ["last", "first"]
+
+
+def test_a_one_shot_fault_excuses_only_while_it_strikes():
+    class Kill(OneShotFault):
+        def __init__(self):
+            self.node = None
+
+        def strike(self, undo):
+            return 1
+
+        def endangers(self):
+            return [(self.node, "schedd")]
+
+    assert prove(Kill()) == ["excuse schedd", "hit 1", "blame schedd"]

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from harness import Unsupported
 from harness.evidence import Result, read_bundle, write_reports
 from harness.evidence.bundle import write_bundle
-from harness.evidence.recording import Entry, Host
+from harness.evidence.recording import RecordedEntry, RecordedHost
 
 STORED = read_bundle(Path(__file__).parent / "bundles/format-1")
 START = STORED.recording.entries[0].time
@@ -114,7 +114,10 @@ def test_dragging_zooms(show):
 def test_text_stays_text(show, tmp_path):
     text = '</script><!--<script></pre><u id="markup">&amp;\'</u>{{ 1 }}'
     result = Result(text, text, "failed", f"{text}\nmore", text, text, text, [text], text)
-    entries = [Entry("log", START, "ap", "SchedLog", text), Entry("fault", START, "ap", text, "injecting")]
+    entries = [
+        RecordedEntry("log", START, "ap", "SchedLog", text),
+        RecordedEntry("fault", START, "ap", text, "injecting"),
+    ]
     page = show(stored_with(tmp_path, result, entries=entries), notes={text: [text]})
 
     for selector in (".headline", ".line.log .text", ".span.fault", ".span.failure", ".note li", "tbody th"):
@@ -123,12 +126,16 @@ def test_text_stays_text(show, tmp_path):
 
 
 def test_a_large_pool_keeps_the_page_small_and_everything_within_reach(show, tmp_path):
-    hosts = [Host(f"ep{n}") for n in range(100)]
+    hosts = [RecordedHost(f"ep{n}") for n in range(100)]
     kinds = ("SUBMIT", "EXECUTE", "IMAGE_SIZE", "JOB_TERMINATED")
     moments = [START + timedelta(milliseconds=n) for n in range(10_000)]
-    events = [Entry("event", t, "ep0", f"1.{n // 4}", event=kinds[n % 4]) for n, t in enumerate(moments)]
-    lines = [Entry("log", t, f"ep{n % 100}", "StartLog", f"line {n}.") for n, t in enumerate(moments * 5)]
-    fault = Entry("fault", START, "ep77", "FullDisk", "injecting")
+    events = [
+        RecordedEntry("event", t, "ep0", f"1.{n // 4}", event=kinds[n % 4]) for n, t in enumerate(moments)
+    ]
+    lines = [
+        RecordedEntry("log", t, f"ep{n % 100}", "StartLog", f"line {n}.") for n, t in enumerate(moments * 5)
+    ]
+    fault = RecordedEntry("fault", START, "ep77", "FullDisk", "injecting")
     result = replace(STORED.result, message="Expected job 1.2000 to complete.")
     page = show(stored_with(tmp_path, result, hosts=hosts, entries=[*events, *lines, fault]))
     labels = page.locator(".lanes .label")

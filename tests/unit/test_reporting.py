@@ -176,3 +176,11 @@ def test_the_command_to_run_again_names_one_test_on_one_version(run, pytester):
 )
 def test_a_row_is_the_test_without_its_version(test, label, row):
     assert without_version(test, label) == row
+
+
+def test_output_that_cannot_be_scrubbed_is_withheld(run, pytester):
+    pytester.makeconftest("from harness.evidence.scrub import Scrubber\nScrubber.__call__ = None")
+    output = run(TESTS, "-k", "test_failed")
+    output.assert_outcomes(failed=1)
+    assert "1798947482" not in output.stdout.str()
+    assert "The output is withheld" in output.stdout.str()

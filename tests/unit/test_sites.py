@@ -7,18 +7,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import Event, InvalidInput
-from harness.check.costs import Costs, failed_starts, hit_reconnect_bug
+from harness.check.costs import Costs, hit_reconnect_bug
 from harness.check.refusal import job_remedy
+from harness.invariants.facts import JobLife
 from harness.jobs.description import with_usual
 from harness.sites import tree
 from harness.spec.pool import PoolSpec
 from harness.spec.site import Limits, NodeKind
+from harness.timeline.timeline import JobEvent
 
 ROOT = Path(__file__).parents[2]
 
 
 def events(numbers):
-    return [Event(int(number)) for number in numbers.split()]
+    job = JobLife(None)
+    for position, number in enumerate(numbers.split()):
+        job.add(JobEvent(position, None, "ap", "1.0", Event(int(number)), {}, ""))
+    return job
 
 
 def test_a_count_numbers_names_and_addresses():
@@ -93,6 +98,29 @@ def test_each_kind_of_source_goes_to_its_place_and_real_secrets_stay_home(tmp_pa
 
 
 @pytest.mark.parametrize(
+    ("name", "content", "on_node"),
+    [
+        ("pool_password", b"correct horse", b"withheld\n"),
+        ("pool_password.bak", b"\xb6\xd8\xd0\x9b", b"withheld\n"),
+        ("pool_password", b"aHVudGVyMg==\n", b""),
+        ("condor.keytab", b"\x05\x02\0\0", b"withheld\n"),
+        ("host.pem", b"-----BEGIN PRIVATE KEY-----\nTUlJ==\n", b"withheld\n"),
+        ("ap", b"# For ap\neyJhbGciOiJIUzI1NiJ9.e30.c2ln\n", b"withheld\n"),
+        ("01-password", b"hunter2", b"withheld\n"),
+        ("01-password", b"START=true", None),
+        ("password", b"# Ours\nSEC_PASSWORD_FILE=/etc/pw\nmistake", None),
+        ("token", b"use security : strong", None),
+        ("50-token.conf", b"only a mistake", None),
+    ],
+)
+def test_a_secret_among_the_config_files_stays_home_and_config_does_not(tmp_path, name, content, on_node):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf" / name).write_bytes(content)
+    [file] = read(tmp_path, "conf").values()
+    assert file.file.content == (content if on_node is None else on_node)
+
+
+@pytest.mark.parametrize(
     ("target", "complaint"),
     [("../../secret", "outside the config tree"), (".", "a folder that holds it"), ("gone", "No such file")],
 )
@@ -146,7 +174,7 @@ ATTEMPTS = {
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(sorted(ATTEMPTS))))
 def test_each_attempt_that_never_ran_counts_once(story):
-    assert failed_starts(events(f"0 {' '.join(story)} 1 5")) == sum(ATTEMPTS[part] for part in story)
+    assert events(f"0 {' '.join(story)} 1 5").failed_starts == sum(ATTEMPTS[part] for part in story)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +182,8 @@ def test_each_attempt_that_never_ran_counts_once(story):
     [
         ("0 1 22 24 4 1 5", 0, 60, {}, []),
         ("0 1 5", 1, 60, {}, ["lost"]),
-        ("0 " + "21 4 " * 21, 0, None, {}, ["attempts", "recovery"]),
+        ("0 1 " + "22 23 " * 5 + "21 4 1 5", 0, 60, {"reruns": 0}, []),
+        ("0 " + "21 4 " * 21, 0, None, {}, ["attempts"]),
         ("0 " + "1 4 " * 21, 0, 60, {}, ["attempts"]),
         ("0 1 4 12 13 1 5", 1, 60, {"lost": 1, "reruns": 0, "held": 0}, ["reruns", "held"]),
     ],

@@ -1,8 +1,9 @@
 import pytest
 
 from harness import ExpectationFailed, InvalidInput, Verdict
-from harness.bugs.verdict import judge, known_results, version_label
+from harness.bugs.verdict import judge, known_results
 from harness.scenarios import scenario_files
+from harness.spec.versions import version_label
 
 KNOWN = {"23.9.6": Verdict.REPRODUCED, "25.14.1": Verdict.FIXED}
 

@@ -1,0 +1,30 @@
+"""Which image each host of a described pool needs."""
+
+from containers.images.build import ensure_image, is_built
+from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
+from harness.spec.pool import PoolSpec
+from harness.spec.site import OUTSIDER
+
+
+def _recipes(spec: PoolSpec) -> dict[str, Recipe]:
+    needs_samba = {*spec.members, *spec.nodes_in(spec.file_server)}
+    found = {name: samba_recipe() for name in spec.controllers}
+    for name in spec.names:
+        found[name] = (member_recipe if name in needs_samba else htcondor_recipe)(spec.version_of(name))
+    if spec.file_server:
+        found["fs"] = samba_recipe()
+    if spec.outsider:
+        found[OUTSIDER] = htcondor_recipe(spec.version_of(spec.names[0]))
+    return found
+
+
+def images_are_built(spec: PoolSpec) -> bool:
+    """Tell whether the pool can start without a build."""
+    return all(map(is_built, set(_recipes(spec).values())))
+
+
+def ensure_images(spec: PoolSpec) -> dict[str, str]:
+    """Build what is missing, and give each host's image by its name."""
+    needed = _recipes(spec)
+    images = {recipe: ensure_image(recipe) for recipe in dict.fromkeys(needed.values())}
+    return {name: images[recipe] for name, recipe in needed.items()}
