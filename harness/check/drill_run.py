@@ -55,7 +55,12 @@ class DrillRun:
         recovery = pool.begin_recovery()
         for node in pool.execute_nodes:
             tell_to_finish(node)
-        amiss = recovery.wait(lambda: limit, lambda: [job.key for job in self._jobs], self._unpin)
+        amiss = recovery.wait(
+            # What follows the new jobs only confirms the recovery, and does not count against its limit.
+            lambda: pool.monitor.limit(self._limits.recovery) if recovery.recovered_at else limit,
+            lambda: [job.key for job in self._jobs],
+            self._unpin,
+        )
         delivered = {job.key: _has_result(job) for job in self._jobs if self._life(job).succeeded}
         state = FinalState(delivered={job.key: delivered.get(job.key, False) for job in self._jobs})
         seconds = None

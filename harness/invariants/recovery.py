@@ -20,7 +20,8 @@ from harness.timeline.limits import TimeLimit
 from harness.timeline.monitor import Monitor
 from harness.timeline.vocabulary import Event
 
-POLL_SECONDS = 0.3
+# Real seconds. Eager queries would take the processor from a pool on a fast clock.
+POLL_SECONDS = 0.5
 # Real seconds. These queries are repeated, so a daemon that hangs must not use up the time.
 QUERY_TIMEOUT = 5
 # A hold asks for a person, who releases the job once the fault is mended, and soon gives up.
@@ -62,22 +63,24 @@ class Recovery:
         """
 
         def unfinished_jobs() -> Amiss:
-            if not (silent := list(self._silent_schedds())):
-                meanwhile()
-            yield from silent or self._unfinished(jobs() if jobs else self._history.unended, bool(jobs))
+            meanwhile()
+            return self._unfinished(jobs() if jobs else self._history.unended, may_release=bool(jobs))
 
-        stuck = self._until_sound(limit(), unfinished_jobs)
-        if any(violation.job not in self.stuck for violation in stuck):
-            return stuck
+        def until_sound(*stages: Callable[[], Amiss]) -> list[Violation]:
+            return next(filter(None, (self._until_sound(limit(), stage) for stage in stages)), [])
+
+        amiss = until_sound(self._silent_schedds, unfinished_jobs)
         # A site may accept that jobs stay held, which must not hide what else is amiss.
-        for find_amiss in (self._absent_daemons, self._idle_nodes, self._absent_daemons, self._leftovers):
-            if find_amiss == self._idle_nodes:
-                self._start_new_jobs()
-            if amiss := self._until_sound(limit(), find_amiss):
-                return stuck + amiss
+        if any(violation.job not in self.stuck for violation in amiss):
+            return amiss
+        if absent := until_sound(self._absent_daemons, self._unlisted_daemons, self._silent_schedds):
+            return amiss + absent
+        self._start_new_jobs()
+        if idle := until_sound(self._idle_nodes):
+            return amiss + idle
         endings = (self._history.jobs[job.key].ending for job in self._new_jobs.values())
         self.recovered_at = max((end.time for end in endings if end), default=self._monitor.timeline.now())
-        return stuck
+        return amiss + until_sound(self._unlisted_daemons, self._leftovers)
 
     def _until_sound(self, limit: TimeLimit, find_amiss: Callable[[], Amiss]) -> list[Violation]:
         for _ in self._monitor.poll(limit, POLL_SECONDS):
@@ -114,7 +117,6 @@ class Recovery:
         return False
 
     def _absent_daemons(self) -> Amiss:
-        """After the new jobs an old ad will not do, since a collector keeps one for 15 minutes."""
         self._monitor.mark()
         running = {name: set(daemons.values()) for name, daemons in self._monitor.running.items()}
         for name, node in self._nodes.items():
@@ -125,6 +127,9 @@ class Recovery:
                 yield _unrecovered(f"the {daemon} on {name} is not running")
             if node.succeeds(["pgrep", "--runstates", "T", "^condor_"]):
                 yield _unrecovered(f"a daemon on {name} is stopped")
+
+    def _unlisted_daemons(self) -> Amiss:
+        """After the new jobs an old ad will not do, since a collector keeps one for 15 minutes."""
         for manager, before in self._healthy.listed.items():
             try:
                 last_heard = listed_by(manager)
