@@ -123,13 +123,12 @@ def test_each_kind_is_drilled_and_a_hold_that_is_always_lifted_is_a_loop(condor_
 
 
 def test_a_drill_fails_if_a_daemon_crashes_in_it_or_its_jobs_stay_held(condor_chaos, write_site, tmp_path):
-    # The startd aborts once, when it finds that the user is gone.
+    # Aborts the startd once the user is gone. Only what the master starts has the right to signal it.
     (tmp_path / "crash").write_text(
-        "#!/bin/sh\ngetent passwd alice > /dev/null || ! mkdir /tmp/crashed || kill -ABRT $PPID\n"
+        "#!/bin/sh\nwhile getent passwd alice > /dev/null; do sleep 5; done\n"
+        "pkill -ABRT -x condor_startd\nexec sleep infinity\n"
     )
-    cron = (
-        "STARTD_CRON_JOBLIST = C\nSTARTD_CRON_C_EXECUTABLE = /usr/local/bin/crash\nSTARTD_CRON_C_PERIOD = 20"
-    )
+    crash = "CRASH = /usr/local/bin/crash\nDAEMON_LIST = $(DAEMON_LIST) CRASH"
     # A job that has failed to start once is held, and no release helps it.
     hold = (
         "SYSTEM_PERIODIC_HOLD = JobStatus == 1 && NumShadowStarts > 0 && NumJobStarts == 0\n"
@@ -138,7 +137,7 @@ def test_a_drill_fails_if_a_daemon_crashes_in_it_or_its_jobs_stay_held(condor_ch
     write_site(
         "UID_DOMAIN = example.org",
         extra={"ep": 'keep_packaged = true\nfiles = { "/usr/local/bin/crash" = "crash" }'},
-        **ROLES | {"ap": f"use ROLE: Submit\n{hold}", "ep": f"use ROLE: Execute\n{cron}"},
+        **ROLES | {"ap": f"use ROLE: Submit\n{hold}", "ep": f"use ROLE: Execute\n{crash}"},
     )
 
     result = condor_chaos("check", "--drill", "missing-user")
