@@ -3,6 +3,7 @@ import pytest
 from harness import InvalidInput, Pool
 from harness.evidence.bundle import read_bundle
 from harness.soak.plan import Plan
+from harness.spec.pool import PoolSpec, read_pool_file
 
 POOL_FILE = 'execute = 2\nusers = ["zoë"]\n[config]\nexecute = """\nNUM_CPUS = 4\n"""\n'
 
@@ -82,7 +83,9 @@ def test_a_source_in_a_pool_file_is_relative_to_that_file(tmp_path):
     (tmp_path / "build").mkdir()
     (tmp_path / "build/condor_1_amd64.deb").touch()
     (tmp_path / "pool.toml").write_text('htcondor = { execute = "debs:build" }')
-    assert Pool.from_file(tmp_path / "pool.toml").spec.version_of("ep1") == f"debs:{tmp_path}/build"
+    # Not through Pool, where the run's --htcondor would win over the file.
+    spec = PoolSpec.parse(read_pool_file(tmp_path / "pool.toml"))
+    assert spec.version_of("ep1") == f"debs:{tmp_path}/build"
 
 
 @pytest.mark.parametrize(
