@@ -1,10 +1,10 @@
-"""The connection to the Docker engine."""
+"""The connection to the container engine, which is Docker or Podman."""
 
 import functools
 import hashlib
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,84 +12,113 @@ import docker
 import paramiko
 import platformdirs
 import requests
+from docker.constants import MINIMUM_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException
-from testcontainers.core.docker_client import DockerClient, get_docker_host
 
+from containers.engine_address import connection_settings
 from containers.errors import HarnessError
 
 CONNECT_TIMEOUT = 5
 REQUEST_TIMEOUT = 120
-
+# What an account on a Linux host usually gets. Images need them all, since `nobody` is 65534.
+USUAL_SUBORDINATE_IDS = 65_536
 
 _DISCONNECTIONS = (requests.ConnectionError, paramiko.SSHException, EOFError)
 _FAILURES = (DockerException, OSError, *_DISCONNECTIONS)
 _chosen_url = ""
 
 
+@dataclass(frozen=True)
+class EngineFacts:
+    """What the engine says of itself."""
+
+    is_podman: bool
+    is_rootless: bool
+    version: str
+    kernel: str
+    cores: int
+
+    def __str__(self) -> str:
+        product = "Podman" if self.is_podman else "Docker"
+        return f"{'rootless ' if self.is_rootless else ''}{product} {self.version}"
+
+    @property
+    def major_version(self) -> int:
+        """The first number of the version."""
+        return int(self.version.partition(".")[0])
+
+
 def choose_engine(url: str) -> None:
     """Choose this process's engine, before its first pool. An empty URL stands for the usual engine."""
     global _chosen_url
     _chosen_url = url
-    engine.cache_clear()
+    for remembered in (_settings, engine, engine_facts):
+        remembered.cache_clear()
 
 
-def engine_url() -> str | None:
-    """Return the URL of the chosen or configured engine, or None for the default socket."""
-    return _chosen_url or get_docker_host()
+@functools.cache
+def _settings() -> dict[str, Any]:
+    try:
+        return connection_settings(_chosen_url)
+    except DockerException as error:
+        raise HarnessError(f"The settings for the engine cannot be used: {error}") from None
+
+
+def engine_url() -> str:
+    """Return the URL of the engine."""
+    return str(_settings()["base_url"])
 
 
 def engine_key() -> str:
     """Return a short name for the engine that is safe in a file name."""
-    return hashlib.sha256(str(engine_url()).encode()).hexdigest()[:12]
+    return hashlib.sha256(engine_url().encode()).hexdigest()[:12]
 
 
-def client_settings() -> dict[str, Any]:
-    """Return the arguments with which testcontainers connects to the engine."""
-    environment = dict(os.environ)
-    if url := engine_url():
-        environment["DOCKER_HOST"] = url
-    # Its own SSH transport cannot do the partial reads of a stream.
-    return {"use_ssh_client": False, "environment": environment}
+def new_client(api_version: str, timeout: int = REQUEST_TIMEOUT) -> docker.DockerClient:
+    """Make a connection of its own to the engine."""
+    client = docker.DockerClient(version=api_version, timeout=timeout, **_settings())
+    # Proxies and CA bundles in the environment are meant for the web, and would break the connection.
+    client.api.trust_env = False
+    return client
 
 
 @functools.cache
 def engine() -> docker.DockerClient:
     """Connect to the engine on first use, and return the shared client."""
     try:
-        client: docker.DockerClient = DockerClient(timeout=CONNECT_TIMEOUT, **client_settings()).client
-        version = client.version()
+        with closing(new_client(MINIMUM_DOCKER_API_VERSION, CONNECT_TIMEOUT)) as first:
+            return new_client(first.version(api_version=False)["ApiVersion"])
     except _FAILURES as error:
         raise HarnessError(
-            f"No Docker engine answers at {_engine_address()}: {_root_cause(error)}. "
-            "Start Docker, check that this user may use its socket, or name another engine."
+            f"No container engine answers at {engine_url()}: {_root_cause(error)}. Start Docker, or Podman's "
+            "socket with `systemctl --user start podman.socket`, and check that this user may use it. "
+            "DOCKER_HOST names another engine."
         ) from None
-    _refuse_podman(version)
-    client.api.timeout = REQUEST_TIMEOUT
-    return client
-
-
-def _refuse_podman(version: dict[str, Any]) -> None:
-    """Refuse Podman, since pools do start on it and nothing else would show that they are not isolated."""
-    if any("Podman" in component["Name"] for component in version.get("Components") or ()):
-        raise HarnessError(
-            f"The engine at {_engine_address()} is Podman {version['Version']}, which "
-            "cannot isolate a pool: it ignores the bridge option inhibit_ipv4, so the host gets an address "
-            "on the pool's network, within reach of daemons and jobs. Name a Docker engine in DOCKER_HOST."
-        )
 
 
 @functools.cache
+def engine_facts() -> EngineFacts:
+    """Ask the engine what it is."""
+    with engine_errors("describe itself"):
+        info, parts = engine().info(), engine().version().get("Components") or ()
+    return EngineFacts(
+        is_podman=any("Podman" in part["Name"] for part in parts),
+        is_rootless="name=rootless" in (info.get("SecurityOptions") or ()),
+        version=info["ServerVersion"],
+        kernel=info["KernelVersion"],
+        cores=info["NCPU"],
+    )
+
+
 def engine_cores() -> int:
     """Return the number of cores on the engine's host."""
-    with engine_errors("describe itself"):
-        return int(engine().info()["NCPU"])
+    return engine_facts().cores
 
 
 def engine_summary() -> str:
-    """Describe the engine's version, kernel and cores in one line."""
-    with engine_errors("describe itself"):
-        info = engine().info()
-    return f"Docker {info['ServerVersion']}, kernel {info['KernelVersion']}, {info['NCPU']} cores"
+    """Describe the engine, its kernel and its cores in one line."""
+    facts = engine_facts()
+    return f"{facts} at {engine_url()}, kernel {facts.kernel}, {facts.cores} cores"
 
 
 @contextmanager
@@ -99,11 +128,11 @@ def engine_errors(task: str) -> Iterator[None]:
         yield
     except _DISCONNECTIONS as error:
         raise HarnessError(
-            f"The Docker engine at {_engine_address()} has stopped answering: {_root_cause(error)}"
+            f"The engine at {engine_url()} has stopped answering: {_root_cause(error)}"
         ) from None
     except _FAILURES as error:
         reason = error.explanation if isinstance(error, APIError) else _root_cause(error)
-        raise HarnessError(f"The Docker engine could not {task}: {reason}") from None
+        raise HarnessError(f"The engine could not {task}: {reason}") from None
 
 
 def shared_folder(name: str) -> Path:
@@ -111,10 +140,6 @@ def shared_folder(name: str) -> Path:
     folder = platformdirs.user_cache_path("condor-chaos") / engine_key() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
-
-
-def _engine_address() -> str:
-    return engine_url() or "the default socket"
 
 
 def _root_cause(error: BaseException) -> str:

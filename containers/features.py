@@ -35,9 +35,9 @@ SOCKET_RESET = Feature(
     "Use a kernel built with CONFIG_INET_DIAG_DESTROY.",
 )
 APPEND_ONLY = Feature(
-    "file attributes on tmpfs (chattr)",
-    "lsattr -d /tmp",
-    "Use Linux 6.0 or newer.",
+    "append-only folders (chattr +a)",
+    "can-append-only",
+    "Use Linux 6.0 or newer, and an engine that is not rootless.",
 )
 SOCKET_BORROWING = Feature(
     "pidfd_getfd, which a fast clock needs",

@@ -9,9 +9,10 @@ from typing import Generic, Protocol, TypeVar
 from docker.errors import APIError, NotFound
 from docker.types import IPAMConfig, IPAMPool
 
+from containers import podman
 from containers.clock import Clock
 from containers.concurrency import attempt, in_parallel, raise_together, signals_deferred
-from containers.engine import engine, engine_errors
+from containers.engine import engine, engine_errors, engine_facts
 from containers.errors import HarnessError
 from containers.ownership import owner_labels
 
@@ -21,8 +22,10 @@ DOMAIN = "pool.test"
 ADDRESS_SPACE = IPv4Network("198.18.0.0/15")
 SUBNET_ATTEMPTS = 50
 
-# The host keeps addresses even on an internal bridge. Below an MTU of 1280, Linux gives it none in IPv6.
-NO_HOST_ADDRESS = {"com.docker.network.bridge.inhibit_ipv4": "true", "com.docker.network.driver.mtu": "1276"}
+# Below 1280, Linux gives the host no IPv6 address on the bridge.
+MTU = 1276
+# Without the first, the host has an IPv4 address even on an internal bridge.
+DOCKER_OPTIONS = {"com.docker.network.bridge.inhibit_ipv4": "true", "com.docker.network.driver.mtu": str(MTU)}
 
 
 class Stoppable(Protocol):
@@ -59,13 +62,14 @@ class Network(Generic[NodeType]):
         """Each node's names, with its full name first."""
         self.bridge_addresses: dict[str, str] = {}
         self.addresses: dict[str, str] = {}
-        """As the nodes see them. A site's own never appear on the bridge: see scripts/take_address.py."""
+        """As the nodes see them. A site has its own: see site_addresses.py."""
         self.nodes: dict[str, NodeType] = {}
         self._site_addresses = site_addresses or {}
         self._disks: list[str] = []
 
     def create(self) -> None:
         """Make the bridge on a free subnet."""
+        podman.check_usable()
         labels = owner_labels()
         with engine_errors("create the pool's network"):
             for _ in range(SUBNET_ATTEMPTS):
@@ -76,7 +80,12 @@ class Network(Generic[NodeType]):
                     }
                     self.addresses = {**self.bridge_addresses, **self._site_addresses}
                     return
-        raise HarnessError(f"Other Docker networks leave no free subnet in {ADDRESS_SPACE}.")
+        raise HarnessError(f"Other networks leave no free subnet in {ADDRESS_SPACE}.")
+
+    def hosts_file(self) -> str:
+        """Give every node's /etc/hosts. The engines' own differ, and Podman's has the host's names too."""
+        lines = [f"{self.addresses[node]} {' '.join(names)}" for node, names in self.hostnames.items()]
+        return "\n".join(["127.0.0.1 localhost", "::1 localhost", *lines])
 
     def create_disk(self, options: str) -> str:
         """Make a tmpfs that several nodes can mount, in place of a network file system. Returns its name."""
@@ -102,16 +111,15 @@ class Network(Generic[NodeType]):
 
     def _claim(self, subnet: IPv4Network, labels: dict[str, str]) -> bool:
         try:
-            engine().api.create_network(
-                self.name,
-                driver="bridge",
-                internal=True,
-                options=NO_HOST_ADDRESS,
-                ipam=IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))]),
-                labels=labels,
-            )
+            if engine_facts().is_podman:
+                podman.create_bridge(self.name, subnet, MTU, labels)
+            else:
+                addresses = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
+                engine().api.create_network(
+                    self.name, "bridge", DOCKER_OPTIONS, addresses, internal=True, labels=labels
+                )
         except APIError as error:
-            if "overlap" in str(error.explanation):
+            if "overlap" in str(error.explanation) or "already used" in str(error.explanation):
                 return False
             raise
         return True

@@ -19,12 +19,11 @@ import paramiko
 from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 from docker.types import LogConfig
-from testcontainers.core.docker_client import DockerClient
 
 from containers.archive import File, pack, packaged
 from containers.concurrency import ticks
 from containers.control.channel import AUTHORIZED_KEY, Channel
-from containers.engine import REQUEST_TIMEOUT, client_settings, engine, engine_errors
+from containers.engine import engine, engine_errors, engine_facts, new_client
 from containers.errors import CommandFailed, CommandTimedOut, HarnessError, InvalidInput, Unsupported
 from containers.network import Network
 from containers.ownership import owner_labels
@@ -32,6 +31,8 @@ from containers.scrub import TextScrubber
 
 SCRIPTS = "/run/chaos/bin"
 DEFAULT_TIMEOUT = 60.0
+# Any host that is up refuses it, whatever its daemons are doing.
+UNUSED_PORT = 9
 
 # What root daemons and sshd need to act for other users, and NET_ADMIN for the route and network faults.
 CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_ADMIN", "SETGID", "SETUID", "SYS_CHROOT")
@@ -71,9 +72,8 @@ class Node:
 
     def __init__(self, name: str, image: str, network: "Network[Node]", disk_mb: int = 64) -> None:
         # A connection for each node, since an SSH server allows only ten streams on one.
-        settings = {"version": engine().api.api_version, "timeout": REQUEST_TIMEOUT, **client_settings()}
         with engine_errors(f"take a connection for {name}"):
-            self._client = DockerClient(**settings).client
+            self._client = new_client(engine().api.api_version)
         self.name = name
         self.image = image
         self.hostname = network.hostnames[name][0]
@@ -82,6 +82,7 @@ class Node:
         self.capabilities = list(CAPABILITIES)
         self.devices: list[str] = []
         self.security_options: list[str] = []
+        self.has_cgroup_namespace = False
         self.tmpfs: dict[str, str] = {}
         self.shared_disks: dict[str, str] = {}
         self.on_fast_clock = False
@@ -122,14 +123,15 @@ class Node:
         self.tmpfs[path] = f"exec,size={self._disk_mb}m,mode={mode:o}"
 
     def start(self) -> Self:
-        """Create, attach and start, with no pull, no Ryuk and no proxy variables."""
+        """Create, attach and start, with no pull and no proxy variables."""
         with self._lifecycle, engine_errors(f"start {self.name}"):
             if self._stopped:
                 raise HarnessError(f"{self.name} was stopped before it started.")
-            self._container = container = self._client.containers.create(self.image, **self._settings())
-            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-            self._channel = Channel(self.name, container.attach_socket(params=streams))
+            # Podman would look for its detach keys in the SSH stream.
+            streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1, "detachKeys": ""}
             try:
+                self._container = container = self._client.containers.create(self.image, **self._settings())
+                self._channel = Channel(self.name, container.attach_socket(params=streams))
                 container.start()
             except APIError as error:
                 if missing := [device for device in self.devices if device in str(error.explanation)]:
@@ -262,11 +264,17 @@ class Node:
 
     def _settings(self) -> dict[str, Any]:
         address = engine().api.create_endpoint_config(ipv4_address=self.network.bridge_addresses[self.name])
+        # Podman would fill each disk with the image's files, which Docker does not.
+        starts_empty = ",notmpcopyup" if engine_facts().is_podman else ""
         return {
             "name": self.container_name,
             "hostname": self.hostname,
             "entrypoint": ["tini", "--", "sh", "-c", _scripts()[f"{SCRIPTS}/first-process"].content.decode()],
-            "environment": {"AUTHORIZED_KEY": AUTHORIZED_KEY, "SCRIPTS": SCRIPTS},
+            "environment": {
+                "AUTHORIZED_KEY": AUTHORIZED_KEY,
+                "SCRIPTS": SCRIPTS,
+                "HOSTS": self.network.hosts_file(),
+            },
             "labels": owner_labels(),
             "use_config_proxy": False,
             # Together these end and remove the container when its owner's end of stdin closes.
@@ -278,14 +286,13 @@ class Node:
             "cap_add": self.capabilities,
             "devices": self.devices,
             "security_opt": self.security_options,
-            "tmpfs": self.tmpfs,
+            "cgroupns": "private" if self.has_cgroup_namespace else None,
+            "pids_limit": -1,  # Podman's default would limit how many jobs can run.
+            "tmpfs": {path: options + starts_empty for path, options in self.tmpfs.items()},
             "volumes": [f"{disk}:{path}" for path, disk in self.shared_disks.items()],
             "network": self.network.name,
             "networking_config": {self.network.name: address},
             "dns": ["127.0.0.1"],
-            "extra_hosts": {
-                " ".join(self.network.hostnames[n]): address for n, address in self.peers.items()
-            },
         }
 
 

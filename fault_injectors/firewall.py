@@ -7,9 +7,6 @@ from containers.features import NFTABLES
 from containers.node import Node
 from fault_injectors.contract import Undo
 
-# Any host that is up refuses it, whatever its daemons are doing.
-UNUSED_PORT = 9
-
 
 def add_rules(node: Node, undo: Undo, incoming: list[str], outgoing: list[str]) -> None:
     """Each call gets a table of its own, so that faults heal in any order."""

@@ -6,10 +6,11 @@ from containers.concurrency import ticks
 from containers.condor.node import CondorNode
 from containers.condor.upgrade import START_TIMEOUT, restart_daemons
 from containers.errors import HarnessError, InvalidInput
+from containers.node import UNUSED_PORT
 from containers.pacing import Pacing
 from fault_injectors.contract import Endangered, Fault, Undo, links
 from fault_injectors.daemons import flush_caches, revive_master
-from fault_injectors.firewall import UNUSED_PORT, add_rules
+from fault_injectors.firewall import add_rules
 
 CLOCK_SETTING = "/run/chaos/clock-setting"
 # Real seconds that reading two clocks may take on a busy machine.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from containers.errors import InvalidInput
 from containers.features import NETEM, TOKEN_BUCKET
-from containers.node import Node
+from containers.node import UNUSED_PORT, Node
 from fault_injectors.contract import Fault, Undo, links
-from fault_injectors.firewall import UNUSED_PORT, add_rules
+from fault_injectors.firewall import add_rules
 
 MAX_BYTES_PER_SECOND = 12_500_000
 _RATE_UNITS = {"bit": 1 / 8, "kbit": 125, "mbit": 125_000}

@@ -7,10 +7,10 @@ from typing import Literal
 from containers.condor.node import QUERYABLE
 from containers.errors import InvalidInput, unknown
 from containers.features import SOCKET_RESET
-from containers.node import Node
+from containers.node import UNUSED_PORT, Node
 from fault_injectors.contract import Fault, OneShotFault, Undo, links, require_node
 from fault_injectors.daemons import flush_caches
-from fault_injectors.firewall import UNUSED_PORT, add_rules, address_set
+from fault_injectors.firewall import add_rules, address_set
 
 HOSTS = "/etc/hosts"
 

@@ -1,9 +1,13 @@
 """A container's stdin and stdout, presented as the socket that paramiko expects."""
 
+import io
 import socket
+import ssl
 import struct
 from contextlib import suppress
 from typing import Any
+
+from containers.control.tls import SharedTlsSocket
 
 _FRAME_HEADER = struct.Struct(">BxxxL")
 _STDERR = 2
@@ -16,7 +20,8 @@ class AttachedStream:
         self._attached = attached  # Owns the HTTP response, which closes the socket when it is collected.
         self._socket: socket.socket = getattr(attached, "_sock", attached)
         self._socket.settimeout(None)
-        self._frames = self._socket.makefile("rb")
+        self._tls = SharedTlsSocket(self._socket) if isinstance(self._socket, ssl.SSLSocket) else None
+        self._frames = io.BufferedReader(self._tls) if self._tls else self._socket.makefile("rb")
         self._stdout = bytearray()
         self._closed = False
         self.stderr = b""
@@ -44,7 +49,7 @@ class AttachedStream:
     def send(self, data: bytes) -> int:
         """Write to the container's stdin, and return how many bytes it took."""
         try:
-            return self._socket.send(data)
+            return (self._tls or self._socket).send(data)
         except OSError:
             self.ended = True
             raise
@@ -56,7 +61,7 @@ class AttachedStream:
         """Close the connection, which also ends a read that is waiting."""
         self._closed = self.ended = True
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            (self._tls or self._socket).shutdown(socket.SHUT_RDWR)
         self._frames.close()
         # Left to the collector, it would flush a closed file, and newer Pythons print that error.
         self._attached._response.close()

@@ -10,6 +10,23 @@ SMB_PORT = 445
 MOUNT_POINT = "/share"
 
 
+def grant_mounting(node: Node) -> None:
+    """Call this before the node starts. Mounting takes more than other nodes are given."""
+    node.capabilities.append("SYS_ADMIN")
+    node.devices.append("/dev/fuse")
+    # The usual AppArmor profile and SELinux label of a container forbid mounts.
+    node.security_options += ["apparmor=unconfined", "label=disable"]
+
+
+def try_mounting(node: Node) -> None:
+    """Raise Unsupported unless the running node can mount with FUSE."""
+    if (result := node.run(["can_mount.py"], check=False)).returncode:
+        raise Unsupported(
+            f"The engine's host does not let {node} mount with FUSE ({result.stderr.strip()}). "
+            "The engine's account must be able to use /dev/fuse there."
+        )
+
+
 class FileServer(Node):
     """A host that serves one share, to which every user may write."""
 
@@ -20,11 +37,9 @@ class FileServer(Node):
         self.add_disk("/srv/share", mode=0o777)
 
     def add_client(self, node: Node) -> None:
-        """Before the node starts: mounting takes more than other nodes are given."""
+        """Call this before the node starts."""
         self.clients.append(node)
-        node.capabilities.append("SYS_ADMIN")
-        node.devices.append("/dev/fuse")
-        node.security_options.append("apparmor=unconfined")  # Docker's profile forbids every mount.
+        grant_mounting(node)
 
     def serve(self) -> None:
         """Start Samba, and wait until it listens."""
@@ -35,6 +50,8 @@ class FileServer(Node):
     def mount_on(self, client: Node) -> None:
         """Mount the share on a running client."""
         result = client.run(["mount-share", self.hostname, MOUNT_POINT], check=False)
+        if result.returncode:
+            try_mounting(client)
         if result.returncode and "fusermount" in result.stderr:
             raise Unsupported(
                 f"The engine's host does not let {client} mount with FUSE: {result.stderr.strip()}"

@@ -1,9 +1,7 @@
 #!/usr/bin/python3 -IS
-"""Gives this node its site's names, address and interface name, from JSON on stdin.
+"""Gives this node its site's address and interface name, from JSON on stdin. See site_addresses.py.
 
-Addresses are translated as packets leave and arrive, so the bridge and its host see only the pool's own.
-The site's subnet may well be the host's too. So there is no ARP, which the host would answer, and no route
-but to each node of the pool.
+There is no ARP, which a host with the same address would answer, and no route but to each node of the pool.
 """
 
 import json
@@ -33,12 +31,9 @@ def translation(name: str, hook: str, link_key: str, pairs: dict[str, str]) -> l
 
 
 def main() -> None:
-    """Set the names, the interface, the routes and the translation that the request asks for."""
+    """Set the interface, the routes and the translation that the request asks for."""
     request = json.load(sys.stdin)
     own, link, on_bridge = request["address"], request["interface"], request["on_bridge"]
-    with open("/etc/hosts", "w") as hosts:
-        hosts.write("127.0.0.1 localhost\n::1 localhost\n")
-        hosts.writelines(f"{address} {' '.join(names)}\n" for address, names in request["names"].items())
     steps = [
         "link set eth0 down",
         "address flush dev eth0",
@@ -49,10 +44,11 @@ def main() -> None:
     for peer, actual in on_bridge.items():
         if peer != own:
             steps.append(f"route add {peer} dev {link}")
-            steps.append(f"neighbour add {actual} dev {link} lladdr {hardware_address(actual)} nud permanent")
+            target = actual if request["translates"] else peer
+            steps.append(f"neighbour add {target} dev {link} lladdr {hardware_address(actual)} nud permanent")
     feed(["ip", "-batch", "-"], steps)
-    leaving = {seen: actual for seen, actual in on_bridge.items() if seen != actual}
-    if leaving:
+    if request["translates"]:
+        leaving = {seen: actual for seen, actual in on_bridge.items() if seen != actual}
         arriving = {actual: seen for seen, actual in leaving.items()}
         rules = translation("leaving", "postrouting priority 300", "oifname", leaving)
         rules += translation("arriving", "prerouting priority -300", "iifname", arriving)

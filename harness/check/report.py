@@ -13,6 +13,7 @@ from harness.evidence.result import Result
 from harness.evidence.scrub import Scrubber
 from harness.evidence.terminal import result_table
 from harness.evidence.text import headline, printable
+from harness.sites.site import NO_CGROUPS
 
 COLOURS = {"passed": "green", "failed": "red", "error": "red", "warning": "yellow"}
 
@@ -27,6 +28,8 @@ def departures(checks: Sequence[Check]) -> dict[str, list[str]]:
                 f"all: a clock {clock:g} times as fast, with STARTER_JOB_ENVIRONMENT and "
                 "DAGMAN_MANAGER_JOB_APPEND_GETENV added to, and longer timeouts for tools"
             )
+        if check.no_cgroups_because:
+            own["Not tested"][own["Not tested"].index(NO_CGROUPS)] += f". {check.no_cgroups_because}"
         for heading, entries in own.items():
             for entry in entries:
                 lines[heading][entry].append(check.version)

@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from containers.cgroups import why_no_cgroups
 from containers.engine import engine_cores
 from containers.errors import InvalidInput, StartFailed
+from containers.images.build import ensure_image
+from containers.images.catalog import htcondor_recipe
 from harness.check.baseline import baseline, start_failure
 from harness.check.drill_run import RECONNECT_BUG, DrillRun
 from harness.check.drills import Drill, NotApplicable, drills_for
@@ -35,7 +38,8 @@ class Check:
     """One version's check, and its results as they come."""
 
     def __init__(self, arguments: Mapping[str, Any], rerun: str = "") -> None:
-        self._arguments = {"clock": DEFAULT_CLOCK, **arguments}
+        self.no_cgroups_because = "" if "cgroups" in arguments else _try_cgroups(PoolSpec.parse(arguments))
+        self._arguments = {"clock": DEFAULT_CLOCK, "cgroups": not self.no_cgroups_because, **arguments}
         self._rerun = rerun
         self.site = Site(PoolSpec.parse(self._arguments))
         self.stages: dict[str, list[CheckStep]] = {}
@@ -133,6 +137,10 @@ class Check:
             figures=[step.gist] if step.gist and not step.interruption else [],
             rerun=f"{self._rerun} --drill {step.name}" if stage == "drills" else self._rerun,
         )
+
+
+def _try_cgroups(spec: PoolSpec) -> str:
+    return why_no_cgroups(ensure_image(htcondor_recipe(spec.versions[0])))
 
 
 def status_of(stages: Mapping[str, list[CheckStep]]) -> Status:

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from containers.concurrency import STOP_SIGNALS
-from containers.engine import engine_url, shared_folder
+from containers.engine import engine_facts, engine_url, shared_folder
 from containers.errors import HarnessError, InvalidInput, unknown
 from containers.node import SCRIPTS
 from containers.ownership import is_held
@@ -64,13 +64,13 @@ def join(node: str, command: list[str], user: str, owner: int | None) -> None:
     containers = _chosen_pool(owner)["containers"]
     if node not in containers:
         raise unknown("node", node, containers)
-    # The control channel belongs to `up`, and Docker's client already knows terminals.
-    if not (docker := shutil.which("docker")):
-        raise HarnessError("shell needs the `docker` command. Install Docker's client.")
+    # The control channel belongs to `up`, and the engine's own client already knows terminals.
+    name, url_option = ("podman", "--url") if engine_facts().is_podman else ("docker", "--host")
+    if not (client := shutil.which(name)):
+        raise HarnessError(f"shell needs the `{name}` command. Install that client.")
     options = ["--interactive", *(["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else [])]
     inside = [f"{SCRIPTS}/as-user", user, f"{SCRIPTS}/on-clock", *(command or ["bash"])]
-    host = [f"--host={url}"] if (url := engine_url()) else []
-    os.execv(docker, [docker, *host, "exec", *options, containers[node], *inside])
+    os.execv(client, [client, f"{url_option}={engine_url()}", "exec", *options, containers[node], *inside])
 
 
 def _chosen_pool(owner: int | None) -> dict[str, Any]:

@@ -3,35 +3,23 @@
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from rich.console import Console
 from rich.text import Text
 
+from containers import podman
 from containers.engine import engine_summary
 from containers.errors import HarnessError
-from containers.features import FEATURES
 from containers.images.base import local_base
 from containers.images.build import is_built
 from containers.images.catalog import SUITES, htcondor_recipe, node_recipe
 from containers.images.needs import unmet_needs
 from containers.images.recipe import OWN
 from containers.images.sources import OwnImage, parse_source
-from containers.network import Network
-from containers.node import Node
+from harness.cli.engine_trials import Diagnosis, try_engine
 from harness.runner.outcomes import Status
 
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """A diagnosis is one line of the command's output. Only a problem makes the command fail."""
-
-    level: Literal["ok", "note", "problem"]
-    subject: str
-    text: str
 
 
 def examine(sources: Sequence[str] = ()) -> Status:
@@ -48,6 +36,7 @@ def examine(sources: Sequence[str] = ()) -> Status:
 def _diagnoses(sources: Sequence[str]) -> Iterator[Diagnosis]:
     try:
         yield Diagnosis("ok", "engine", engine_summary())
+        podman.check_usable()
     except HarnessError as error:
         yield Diagnosis("problem", "engine", str(error))
         return
@@ -60,7 +49,7 @@ def _diagnoses(sources: Sequence[str]) -> Iterator[Diagnosis]:
     for source in [*usable, *SUITES]:
         recipe = node_recipe(source)
         if is_built(recipe):
-            yield from _trial_node(recipe.tag)
+            yield from try_engine(recipe.tag)
             return
     remedy = "not tried, since that takes an image. Run `condor-chaos images build`, then this again."
     yield Diagnosis("note", "capabilities", remedy)
@@ -97,27 +86,3 @@ def _image(source: str, subject: str) -> Diagnosis:
     if recipe.suite != OWN and not local_base(recipe.suite) and not shutil.which("mmdebstrap"):
         text += f" That pulls debian:{recipe.suite}-slim; with no registry, install mmdebstrap first."
     return Diagnosis("note", subject, text)
-
-
-def _trial_node(image: str) -> Iterator[Diagnosis]:
-    network = Network[Node](["trial"])
-    node = Node("trial", image, network)
-    node.capabilities += ["LINUX_IMMUTABLE", "SYS_PTRACE"]  # As execute nodes and fast clocks have.
-    try:
-        network.create()
-        node.start()
-        yield Diagnosis(
-            "ok", "capabilities", f"a node starts on an isolated network with {', '.join(node.capabilities)}"
-        )
-        for feature in FEATURES:
-            if feature.works_on(node):
-                yield Diagnosis("ok", "kernel", feature.name)
-            else:
-                lack = f"lacks {feature.name}, so tests that need it end as unsupported. {feature.remedy}"
-                yield Diagnosis("note", "kernel", lack)
-    except HarnessError as error:
-        remedy = f"The engine must allow bridge networks, tmpfs and {', '.join(node.capabilities)}."
-        yield Diagnosis("problem", "capabilities", f"{error} {remedy}")
-    finally:
-        node.stop()
-        network.remove()

@@ -26,6 +26,8 @@ def default_plans(spec: PoolSpec, images: Mapping[str, str]) -> list[HostPlan]:
         if spec.domain:
             config["11-role"] += f" {CREDENTIAL_DAEMONS[role]}"
             config["13-domain"] = shipped_config("domain")
+        if plan.has_cgroups:
+            config["15-cgroups"] = "BASE_CGROUP = htcondor"
         plans.append(
             replace(
                 plan,

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Sequence
 
+from containers.cgroups import writable_cgroups_option
 from containers.concurrency import in_parallel, signals_deferred
 from containers.errors import HarnessError
 from containers.network import Network
 from containers.node import Node
 from containers.pacing import Pacing
 from containers.samba.domain import Domain
+from containers.site_addresses import require_link
 from harness.invariants.healthy import HealthyPool
 from harness.pool.default_plans import default_plans
 from harness.pool.images import ensure_images
@@ -52,6 +54,8 @@ class Deployment:
 
     def prepare(self) -> None:
         """Make the hosts, and set them up as far as HTCondor's start."""
+        if self._spec.cgroups:
+            writable_cgroups_option()  # An engine that has none is refused before any image is built.
         plan_hosts = site_plans if self._spec.node else default_plans
         plans = plan_hosts(self._spec, ensure_images(self._spec))
         with self._lifecycle:
@@ -59,6 +63,9 @@ class Deployment:
                 raise HarnessError("The pool was removed before it started.")
             self._create(plans)
         in_parallel(lambda node: node.prepare(), self.nodes.values())
+        if any(plan.address for plan in plans) and len(plans) > 1:
+            first = next(self.nodes[plan.name] for plan in plans if plan.address)
+            require_link(first, next(node for node in self.nodes.values() if node is not first))
         in_parallel(lambda node: node.connect(), self.nodes.values())
 
     def start_daemons(self) -> HealthyPool:

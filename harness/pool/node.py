@@ -2,6 +2,7 @@
 
 from textwrap import indent
 
+from containers.cgroups import grant_cgroups, prepare_cgroups
 from containers.concurrency import in_parallel
 from containers.condor import credentials
 from containers.condor.node import CondorNode, daemon_name
@@ -36,6 +37,8 @@ class PoolNode(PlannedNode, CondorNode):
             self.member = Member(self, around.domain)
         if "execute" in plan.roles:
             self.capabilities.append("LINUX_IMMUTABLE")  # For UndeletableSandboxes.
+        if plan.has_cgroups:
+            grant_cgroups(self)
         self.earlier_versions: list[str] = []
         """What the daemons reported before each upgrade."""
         self._monitor = around.monitor
@@ -45,6 +48,8 @@ class PoolNode(PlannedNode, CondorNode):
     def prepare(self) -> None:
         super().prepare()
         plan = self.plan
+        if plan.has_cgroups:
+            prepare_cgroups(self)
         self.add_users(plan.users, plan.local_users)
         self._set_up_with(plan.commands_before_files)
         if plan.files or plan.secrets:

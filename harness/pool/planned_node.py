@@ -1,17 +1,16 @@
 """What every kind of node does with its plan, and the kinds that run no HTCondor."""
 
-import json
 import posixpath
 from dataclasses import dataclass
 
 from containers.concurrency import in_parallel
-from containers.features import NFTABLES
 from containers.network import Network
 from containers.node import Node
 from containers.pacing import Pacing
 from containers.samba.controller import DomainController
 from containers.samba.domain import Domain
 from containers.samba.file_server import FileServer
+from containers.site_addresses import take_address
 from harness.pool.snapshot import NodeReading
 from harness.spec.host_plan import HostPlan
 from harness.timeline.monitor import Monitor
@@ -45,7 +44,7 @@ class PlannedNode(Node):
         """Step 1: start the container, and do all that needs no other node."""
         self.start()
         if self.plan.interface:
-            self._take_address()
+            take_address(self, self.plan.interface)
         if self._pacing:
             self._clock_config = {"14-fast-clock": self._pacing.prepare(self, self.plan.job_environment)}
 
@@ -65,18 +64,6 @@ class PlannedNode(Node):
         if self.plan.kind in ("controller", "file server") or self.plan.joins_domain:
             for path, content in reading.fetch(["/var/log/samba"]).items():
                 reading.keep(f"samba/{posixpath.basename(path)}", content)
-
-    def _take_address(self) -> None:
-        network = self.network
-        if network.addresses != network.bridge_addresses:
-            NFTABLES.require(self)
-        request = {
-            "address": self.address,
-            "interface": self.plan.interface,
-            "names": {network.addresses[name]: names for name, names in network.hostnames.items()},
-            "on_bridge": {network.addresses[name]: real for name, real in network.bridge_addresses.items()},
-        }
-        self.run(["take_address.py"], stdin=json.dumps(request))
 
 
 class ControllerNode(PlannedNode, DomainController):

@@ -54,6 +54,7 @@ class PoolArguments(TypedDict, total=False):
     timers: Literal["quick", "production"]
     clock: float
     disk_mb: int
+    cgroups: bool
     job: Mapping[str, Any]
     allow: str | Sequence[str]
     node: Mapping[str, Mapping[str, Any]]

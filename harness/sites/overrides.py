@@ -29,6 +29,8 @@ def overrides(spec: PoolSpec, config: NodeConfig) -> list[Override]:
     for knob, entry in _read("site-unless-set").items():
         if not config.matching(knob):
             wanted[knob] = entry
+    if spec.cgroups and "execute" in config.roles:
+        del wanted["BASE_CGROUP"]
     if any(re.search(r"(?i)\b(mips|kflops)\b", setting.raw) for setting in config.settings):
         wanted.pop("RUNBENCHMARKS", None)
     if config.value("JOB_DEFAULT_REQUESTDISK") == "DiskUsage":  # The default of older versions.

@@ -7,7 +7,8 @@ from dataclasses import replace
 from containers.archive import File
 from containers.condor.certificates import Authority
 from containers.condor.node import CONFIG_INDEX, JOBS_FOLDER
-from containers.errors import InvalidInput
+from containers.engine import USUAL_SUBORDINATE_IDS, engine_facts
+from containers.errors import InvalidInput, Unsupported
 from harness.sites import surroundings
 from harness.sites.addresses import interface_name
 from harness.sites.config import NodeConfig, Place
@@ -104,6 +105,11 @@ def _shared_disks(site: Site, name: str) -> Iterator[tuple[str, str]]:
 
 def _commands(config: NodeConfig) -> Iterator[list[str]]:
     if ids := surroundings.condor_ids(config):
+        if engine_facts().is_rootless and max(map(int, ids)) >= USUAL_SUBORDINATE_IDS:
+            raise Unsupported(
+                f"CONDOR_IDS is {'.'.join(ids)}, and the nodes of {engine_facts()} have only the ids below "
+                f"{USUAL_SUBORDINATE_IDS}. Give CONDOR_IDS lower ones under `override` in pool.toml."
+            )
         yield ["set-condor-ids", *ids]
     if config.survey["linked"]:
         yield ["link-release-folders"]

@@ -13,8 +13,8 @@ from harness.sites.survey import survey
 from harness.spec.pool import PoolSpec
 from harness.spec.roles import usual_first
 
+NO_CGROUPS = "cgroups, so no memory or CPU limit is enforced"
 NOT_TESTED = (
-    "cgroups, so no memory or CPU limit is enforced",
     "GPUs, and container, VM and grid jobs",
     "IPv6, firewalls, DNS and NAT",
     "hosts and services outside pool.toml, such as flocking targets and token issuers",
@@ -84,7 +84,7 @@ class Site:
                 *shared,
             ],
             "Assumed": self.addressing.assumptions,
-            "Not tested": list(NOT_TESTED),
+            "Not tested": list(NOT_TESTED) if self.spec.cgroups else [NO_CGROUPS, *NOT_TESTED],
         }
 
     def _knobs(self, config: NodeConfig) -> Iterator[str]:

@@ -22,7 +22,7 @@ class HostPlan:
     """The full name first. With none, the host is NAME.pool.test."""
     address: str = ""
     interface: str = ""
-    """If it is named, the host sets up its own names and address: see scripts/take_address.py."""
+    """If it is named, the host sets up its own address: see containers/site_addresses.py."""
     disks: Sequence[str] = ()
     """The folders that get a disk of their own, besides the usual ones."""
     shared_disks: Mapping[str, str] = field(default_factory=dict)
@@ -34,6 +34,7 @@ class HostPlan:
     waits_for_collector: bool = True
     joins_domain: bool = False
     mounts_share: bool = False
+    has_cgroups: bool = False
     users: Sequence[str] = ()
     local_users: Sequence[str] = ()
     commands_before_files: Commands = ()
@@ -68,6 +69,7 @@ def condor_plan(spec: PoolSpec, name: str, image: str, roles: Sequence[str]) -> 
         waits_for_collector=spec.timers == "production" or "submit" in roles,
         joins_domain=is_member,
         mounts_share=name in spec.nodes_in(spec.file_server),
+        has_cgroups=spec.cgroups and "execute" in roles,
         users=spec.all_users,
         local_users=spec.local_users if is_member else spec.all_users,
         # A file each, so that the line numbers in HTCondor's complaints are the user's own.

@@ -63,6 +63,7 @@ class PoolSpec(Table):
     timers: Literal["quick", "production"] = "quick"
     clock: Annotated[float, Field(ge=1, le=MAX_CLOCK, strict=True)] = 1
     disk_mb: Annotated[StrictInt, Field(ge=16, le=1 << 16)] = 2560
+    cgroups: StrictBool = False
     job: TestJob = TestJob()
     allow: tuple[str, ...] = ()
     """The invariants that this pool may break."""

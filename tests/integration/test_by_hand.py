@@ -15,9 +15,8 @@ def test_shell_joins_the_pool_that_up_keeps(condor_chaos, tmp_path):
         try:
             assert any(line.startswith("Up until") for line in up.stdout)
             inside = condor_chaos("shell", "--user", "bob", "ap", "sh", "-c", "whoami; hostname; exit 7")
-            container = condor_chaos(
-                "shell", "ap", "grep", "-om1", "[0-9a-f]\\{64\\}/hostname", "/proc/1/mountinfo"
-            )
+            own_id = "[0-9a-f]{64}(/userdata)?/hostname"
+            container = condor_chaos("shell", "ap", "grep", "-Eom1", own_id, "/proc/1/mountinfo")
             typo = condor_chaos("shell", "ep3")
         finally:
             # Again and again, so that some arrive during the clean-up.

@@ -145,7 +145,7 @@ def test_a_stopped_engine_is_an_error(second_engine, busy_run, chance):
     second_engine.daemon.terminate()  # After SIGKILL, Docker's own helper processes would outlive the test.
     try:
         second_engine.daemon.wait(60)
-        run.expect_error("the engine has stopped", f"The Docker engine at {url} has stopped answering")
+        run.expect_error("the engine has stopped", f"The engine at {url} has stopped answering")
     finally:
         second_engine.restart()
 

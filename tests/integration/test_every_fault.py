@@ -6,9 +6,15 @@ import fault_injectors as faults
 from fault_injectors import Fault, OneShotFault
 from harness.scenarios.known import ALL_FREE
 
-PLAIN, DOMAIN, SHARE, NETEM = "plain", "domain", "share", "netem"
-# Latency has a pool of its own, since it is unsupported on some kernels.
-SHAPES = {PLAIN: {"disk_mb": 1100}, DOMAIN: {"domain": True}, SHARE: {"file_server": True}, NETEM: {}}
+PLAIN, DOMAIN, SHARE, NETEM, CHATTR = "plain", "domain", "share", "netem", "chattr"
+# The last two are for one fault each, which some kernels or engines do not support.
+SHAPES = {
+    PLAIN: {"disk_mb": 1100},
+    DOMAIN: {"domain": True},
+    SHARE: {"file_server": True},
+    NETEM: {},
+    CHATTR: {},
+}
 
 CASES = {
     "MissingPasswdEntry": (PLAIN, lambda p: faults.MissingPasswdEntry(p["ep1"], "alice")),
@@ -16,7 +22,7 @@ CASES = {
     "UnwritableDirectory": (PLAIN, lambda p: faults.UnwritableDirectory(p["ep1"])),
     "FullDisk": (PLAIN, lambda p: faults.FullDisk(p["ep1"])),
     "FullDisk tmp": (PLAIN, lambda p: faults.FullDisk(p["ap"], "/tmp")),
-    "UndeletableSandboxes": (PLAIN, lambda p: faults.UndeletableSandboxes(p["ep1"])),
+    "UndeletableSandboxes": (CHATTR, lambda p: faults.UndeletableSandboxes(p["ep1"])),
     "ShareOutage": (SHARE, lambda p: faults.ShareOutage(p["fs"])),
     "DroppedSockets": (PLAIN, lambda p: faults.DroppedSockets(p["ep1"], p["cm"])),
     "Partition": (DOMAIN, lambda p: faults.Partition(p["ep1"])),

@@ -1,6 +1,5 @@
 import pytest
 
-from containers.engine import engine
 from containers.network import Network
 from containers.node import Node
 from fault_injectors import ShareOutage
@@ -13,8 +12,8 @@ def test_only_the_nodes_that_ask_mount_the_share(pool):
 
     assert pool["ep1"].read_text("/share/note") == pool["fs"].read_text("/srv/share/note") == "hello\n"
     for name in ("cm", "ap", "ep1", "ep2", "fs"):
-        granted = engine().api.inspect_container(pool[name].container_name)["HostConfig"]["CapAdd"]
-        assert ("SYS_ADMIN" in granted) == pool[name].succeeds("mountpoint /share") == (name in ("ap", "ep1"))
+        granted = pool[name].run("setpriv --dump").stdout
+        assert ("sys_admin" in granted) == pool[name].succeeds("mountpoint /share") == (name in ("ap", "ep1"))
 
     with pool.inject(ShareOutage(pool["fs"], member=pool["ep1"])):
         assert [pool[name].succeeds("cat /share/note") for name in ("ap", "ep1")] == [True, False]

@@ -1,10 +1,29 @@
 """Every address that these tests aim at belongs to one of their own pools."""
 
 import json
+import subprocess
 from ipaddress import ip_address, ip_network
 
-from containers.engine import engine
+from containers import podman
+from containers.engine import engine, engine_facts
 from harness import Pool
+
+LIST_ADDRESSES = ["ip", "-json", "address"]
+
+
+def addresses_in(listing):
+    return {
+        link["ifname"]: [ip_address(a["local"]) for a in link["addr_info"]] for link in json.loads(listing)
+    }
+
+
+def addresses_of_the_host(image):
+    container = engine().containers.run(image, LIST_ADDRESSES, network_mode="host", detach=True)
+    try:
+        container.wait(timeout=60)
+        return addresses_in(container.logs())
+    finally:
+        container.remove(force=True)
 
 
 def test_a_node_has_no_way_out_and_the_host_is_not_on_its_network(pool):
@@ -19,18 +38,24 @@ def test_a_node_has_no_way_out_and_the_host_is_not_on_its_network(pool):
     assert node.read_text("/etc/resolv.conf") == "nameserver 127.0.0.1\n"
     assert not node.succeeds("ip route get 127.0.0.11")  # Docker's resolver.
 
-    listing = engine().containers.run(node.image, "ip -json address", network_mode="host", remove=True)
-    host = {
-        link["ifname"]: [ip_address(a["local"]) for a in link["addr_info"]] for link in json.loads(listing)
-    }
+    host = addresses_of_the_host(node.image)
     assert not [address for addresses in host.values() for address in addresses if address in subnet]
-    assert host[f"br-{details['Id'][:12]}"] == []
+    if not engine_facts().is_podman:
+        assert host[f"br-{details['Id'][:12]}"] == []
+        return
+    own = podman.request("GET", f"networks/{node.network.name}/json")
+    if engine_facts().is_rootless:  # Its bridges are in a namespace of their own.
+        command = ["podman", "unshare", "--rootless-netns", *LIST_ADDRESSES]
+        host = addresses_in(subprocess.check_output(command, timeout=60))
+    assert host[own["network_interface"]] == []
 
 
 def test_a_node_is_unprivileged_and_mounts_nothing(pool):
     details = engine().api.inspect_container(pool["ep1"].container_name)
     assert (details["HostConfig"]["Privileged"], details["Mounts"]) == (False, [])
-    assert "SYS_ADMIN" not in details["HostConfig"]["CapAdd"]
+    capabilities = pool["ep1"].run("setpriv --dump").stdout
+    assert "net_admin" in capabilities
+    assert "sys_admin" not in capabilities
 
 
 def test_two_pools_share_neither_packets_nor_secrets(pool):

@@ -36,9 +36,9 @@ def test_list_names_each_scenario_with_a_summary(condor_chaos):
         (["soak", "--plan", "absent.json"], 2, "Cannot read absent.json"),
         (["soak", "--plan", "absent.json", "--seed", "1"], 2, "neither --seed"),
         (["soak", "--minutes", "0"], 2, "warm-up"),
-        (["soak"], 3, "No Docker engine answers"),
-        (["run"], 3, "No Docker engine answers"),
-        (["images", "list"], 3, "No Docker engine answers"),
+        (["soak"], 3, "No container engine answers"),
+        (["run"], 3, "No container engine answers"),
+        (["images", "list"], 3, "No container engine answers"),
         (["doctor"], 3, "Start Docker"),
     ],
 )
