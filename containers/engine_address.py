@@ -16,7 +16,7 @@ def connection_settings(chosen_url: str) -> dict[str, Any]:
     if url := chosen_url or os.environ.get("DOCKER_HOST"):
         settings = kwargs_from_env({**os.environ, "DOCKER_HOST": url})
         # With TLS variables that are meant for another engine, a socket would be taken for a TCP address.
-        return {"base_url": url} if url.startswith(("unix:", "ssh:")) else settings
+        return {"base_url": url} if url.startswith(("unix:", "ssh:")) else dict(settings)
     name = os.environ.get("DOCKER_CONTEXT")
     context = ContextAPI.get_context(name)
     if not context:

@@ -12,7 +12,7 @@ from containers.errors import HarnessError
 OLDEST_MAJOR_VERSION = 4
 
 
-def request(method: str, path: str, body: object = None) -> Any:
+def request(method: str, path: str, body: Any = None) -> Any:
     """Send a request to the libpod API. It fails in the same way as one of the Docker client's."""
     api = engine().api
     url = f"{api.base_url}/v{OLDEST_MAJOR_VERSION}.0.0/libpod/{path}"
