@@ -41,6 +41,8 @@ def main() -> None:
         f"address add {own}/32 dev {link}",
         f"link set {link} up",
     ]
+    if link != "eth0":  # Podman removes the interface by the name that it gave it.
+        steps.append(f"link property add dev {link} altname eth0")
     for peer, actual in on_bridge.items():
         if peer != own:
             steps.append(f"route add {peer} dev {link}")
