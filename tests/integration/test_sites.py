@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from containers.engine import engine
+from containers.engine import engine, engine_facts
+from containers.site_addresses import require_link
 from fault_injectors import DomainControllerOutage, LostCredentials, Partition
-from harness import Event, InvalidInput, Pool
+from harness import Event, InvalidInput, Pool, Unsupported
 
 EXAMPLE = Path(__file__).parents[2] / "examples/site"
 ROLES = {"cm": "use ROLE: CentralManager", "ap": "use ROLE: Submit", "ep": "use ROLE: Execute"}
@@ -55,6 +56,8 @@ def test_two_runs_share_a_site_subnet_and_nothing_else(htcondor_version):
 
         with first.inject(Partition(first["cm"])):
             assert node.reach([second["cm"].address], [9618]) == {"silent"}
+            with pytest.raises(Unsupported, match="a firewall drops the packets"):
+                require_link(node, first["cm"])
             assert whoami(second) == "alice"
         assert whoami(first) == "alice"
 
@@ -121,6 +124,16 @@ def test_a_whole_tree_with_its_own_main_file_ids_and_folders(tmp_path, htcondor_
         assert whoami(pool, should_transfer_files="YES") == "slot"
         pool["solo"].reconfigure("START = false")
         pool.expect_slots("Start", count=0)
+
+
+def test_large_condor_ids_work_or_a_rootless_engine_says_what_to_do(site):
+    config, extra, owner = "use ROLE: Personal\nCONDOR_IDS = 700000.700000", "keep_packaged = true", "700000"
+    if engine_facts().is_rootless:
+        with pytest.raises(Unsupported, match="lower ones under `override`"), site(cm=config):
+            pass
+        extra, owner = f'{extra}\noverride = {{ CONDOR_IDS = "7000.7000" }}', "7000"
+    with site(cm=config, extra={"cm": extra}) as pool:
+        assert pool["cm"].run("stat -c %u /var/spool/condor").stdout.strip() == owner
 
 
 def test_two_managers_and_two_access_points_on_a_shared_file_system(site):
