@@ -1,8 +1,9 @@
-"""Code in the docs is the code that the tests run.
+"""Code in the docs is the code that the tests run, and the messages that they explain are the product's.
 
 A block headed `<!-- from PATH -->` is that file. One headed `<!-- part of PATH -->` is adjacent lines of it.
 """
 
+import ast
 import re
 from pathlib import Path
 from textwrap import dedent
@@ -89,3 +90,22 @@ def test_quotes_are_current_and_all_python_is_run(page, complaints):
 def test_a_block_that_could_go_stale_is_refused(page, reason, complaints):
     [found] = complaints(page)
     assert reason in found
+
+
+def text_in_the_source():
+    """Every string in the product, one to a line. An f-string gives the pieces around its fields."""
+    files = [
+        file for name in ("containers", "fault_injectors", "harness") for file in (ROOT / name).rglob("*.py")
+    ]
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
+    return "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+
+
+def test_troubleshooting_quotes_messages_that_the_product_has():
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    messages = re.findall(r"^\| `(.+?)` \|", page, re.MULTILINE)
+    pieces = [piece.strip() for message in messages for piece in message.split("…")]
+    source = text_in_the_source()
+
+    assert messages
+    assert [piece for piece in pieces if piece not in source] == []
