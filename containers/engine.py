@@ -88,6 +88,11 @@ def engine() -> docker.DockerClient:
     try:
         with closing(new_client(MINIMUM_DOCKER_API_VERSION, CONNECT_TIMEOUT)) as first:
             return new_client(first.version(api_version=False)["ApiVersion"])
+    except requests.exceptions.SSLError as error:
+        raise HarnessError(
+            f"TLS with the engine at {engine_url()} failed: {_root_cause(error)}. "
+            "Check the certificates in DOCKER_CERT_PATH or the Docker context, and the engine's name in them."
+        ) from None
     except _FAILURES as error:
         raise HarnessError(
             f"No container engine answers at {engine_url()}: {_root_cause(error)}. Start Docker, or Podman's "

@@ -101,3 +101,15 @@ def test_a_pool_runs_over_tls(tls_engine, name_it):
 
     assert (result.stderr, result.returncode) == ("", 0)
     assert result.stdout.strip().endswith(tls_engine[0].removeprefix("tcp"))
+
+
+def test_an_engine_with_another_certificate_is_refused(tls_engine, condor_chaos, monkeypatch):
+    (tls_engine[1] / "ca.pem").write_bytes(Authority().certificate)
+    for name, value in through_variables(*tls_engine).items():
+        monkeypatch.setenv(name, value)
+
+    result = condor_chaos("doctor")
+
+    assert "certificate verify failed" in result.stdout
+    assert "Check the certificates in DOCKER_CERT_PATH" in result.stdout
+    assert result.returncode == 3
