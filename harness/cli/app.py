@@ -141,12 +141,22 @@ def doctor(htcondor: Versions = None) -> None:
 
 
 @images.command("build")
-def build_images(htcondor: Versions = None) -> None:
-    """Build images ahead of their first use."""
+def build_images(
+    htcondor: Versions = None,
+    pool_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Only what this pool.toml needs, as for `check`.")
+    ] = None,
+) -> None:
+    """Build images ahead of their first use, and print their tags."""
     from containers.images.build import ensure_image
     from containers.images.catalog import all_recipes
+    from harness.pool.images import pool_file_recipes
 
-    for recipe in all_recipes(_checked(htcondor) or [DEFAULT_VERSION]):
+    if pool_file:
+        recipes = pool_file_recipes(pool_file, _checked(htcondor))
+    else:
+        recipes = all_recipes(_checked(htcondor) or [DEFAULT_VERSION])
+    for recipe in recipes:
         print(ensure_image(recipe))
 
 
