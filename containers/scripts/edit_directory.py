@@ -5,6 +5,8 @@ Reads JSON with any of: "users" and "machines" (name to password) to create, "ad
 for DNS, "passwords" (account to password) and "disabled" (account to true or false).
 """
 
+from __future__ import annotations
+
 import json
 import sys
 from typing import Any

@@ -4,6 +4,8 @@
 The kernel's timers do not follow a fast clock. This replays its rules from each socket's own settings.
 """
 
+from __future__ import annotations
+
 import ctypes
 import errno
 import fcntl

@@ -29,7 +29,7 @@ def clauses(text: str) -> Iterator[str]:
         yield from clauses(text[1:-1])
     elif "&&" in signs and not {"||", "?"}.intersection(signs):
         cuts = [token.start() for token in outer if token[0] == "&&"]
-        for start, end in zip([-2, *cuts], [*cuts, len(text)], strict=True):
+        for start, end in zip([-2, *cuts], [*cuts, len(text)]):
             yield from clauses(text[start + 2 : end])
     else:
         yield text

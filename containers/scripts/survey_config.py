@@ -168,14 +168,16 @@ def survey(overrides: dict[str, str]) -> dict[str, Any]:
     report["sources"] = re.findall(r"^\t(.*)", sources.stdout, re.MULTILINE)
     if cycle := on_a_cycle(raw_values()):
         return report | {"cycle": cycle}
-    linked = subprocess.run(["link-release-folders"], capture_output=True, text=True).stdout
+    linked = subprocess.run(["link-release-folders"], capture_output=True, text=True)
+    if linked.returncode:
+        raise Unreadable(linked.stderr.strip())
     own = views({})
     # `STARTD.KNOB` would win over a plain `KNOB`.
     names = [*overrides, *(name for name in own["MASTER"] if name.rpartition(".")[2] in overrides)]
     variables = {f"_CONDOR_{n}": overrides.get(n, overrides.get(n.rpartition(".")[2], "")) for n in names}
     return report | {
         "warnings": sources.stderr.splitlines(),
-        "linked": linked.splitlines(),
+        "linked": linked.stdout.splitlines(),
         "known": list(raw_values(CONDOR_CONFIG="ONLY_ENV")),
         "own": own,
         "views": views(variables) if variables else own,
