@@ -1,6 +1,7 @@
 """The recipes that ship with the package. Imports nothing heavy: the plugin reads it in every run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from containers.archive import File
@@ -9,9 +10,19 @@ from containers.images.local_files import LocalFile
 from containers.images.recipe import OWN, Inputs
 from containers.images.recipe import REPOSITORY as REPOSITORY
 from containers.images.recipe import Recipe as Recipe
+from containers.images.sources import (
+    DEFAULT_SUITE,
+    RELEASES,
+    AptRepository,
+    DebFolder,
+    DebianBuild,
+    Origin,
+    OwnImage,
+    Source,
+    parse_source,
+)
 from containers.images.sources import DEFAULT_VERSION as DEFAULT_VERSION
 from containers.images.sources import SUITES as SUITES
-from containers.images.sources import AptRepository, DebFolder, DebianSuite, Origin, OwnImage, parse_source
 from containers.images.sources import anchor_source as anchor_source
 
 
@@ -27,11 +38,8 @@ def check_reported(node: str, asked: str, reported: str) -> None:
     if not source.promised or f"{reported}.".startswith(f"{source.promised}."):
         return
     cause = "the package's version is not that of its programs."
-    if isinstance(source.origin, DebianSuite):
-        cause = (
-            f"{'the patch or ' if source.patches else ''}Debian's package has moved on to another series. "
-            f"To test it all the same, ask for debian:{source.origin.suite}."
-        )
+    if source.patches:
+        cause = "the patch is of another version."
     raise HarnessError(f"{node} was to run HTCondor {asked}, but its daemons report {reported}: {cause}")
 
 
@@ -43,7 +51,7 @@ def node_recipe(version: str = DEFAULT_VERSION) -> Recipe:
 def htcondor_recipe(version: str) -> Recipe:
     """Return the recipe of a node with that HTCondor, patched if the source says so."""
     source = parse_source(version)
-    recipe = _unpatched(source.origin)
+    recipe = _unpatched(source)
     patch = tuple(entry for path in source.patches for entry in _patch_inputs(path))
     return Recipe("patch", recipe.suite, recipe, inputs=patch) if patch else recipe
 
@@ -53,8 +61,8 @@ def upgrade_recipe(image_id: str, version: str) -> Recipe:
     source = parse_source(version)
     if isinstance(source.origin, OwnImage) or source.patches:
         raise InvalidInput(f"An upgrade installs packages, so it takes no image or patch: {version!r}.")
-    inputs = (*_package_inputs(source.origin), _setting("keep", ""))
-    return Recipe("packages", source.origin.suite, inputs=inputs, base_id=image_id)
+    recipe = _unpatched(source)
+    return replace(recipe, parent=None, base_id=image_id, inputs=(*recipe.inputs, _setting("keep", "")))
 
 
 def samba_recipe() -> Recipe:
@@ -65,7 +73,7 @@ def samba_recipe() -> Recipe:
 def member_recipe(version: str) -> Recipe:
     """Return the recipe of an HTCondor node that can join the domain."""
     parent = htcondor_recipe(version)
-    return Recipe("member", parent.suite, parent, donor=samba_recipe())
+    return Recipe("member", parent.suite, parent, donor=samba_recipe(), needs_apt=True)
 
 
 def all_recipes(versions: list[str]) -> list[Recipe]:
@@ -77,21 +85,30 @@ def all_recipes(versions: list[str]) -> list[Recipe]:
     return list(dict.fromkeys(recipes))
 
 
-def _unpatched(origin: Origin) -> Recipe:
+def _unpatched(source: Source) -> Recipe:
+    origin = source.origin
     if isinstance(origin, OwnImage):
         from containers.images.stored import image_id
 
-        installer = ("install-packages", node_recipe().files["/install-packages"])
-        return Recipe("own-image", OWN, inputs=(installer,), base_id=image_id(origin.name))
-    node = Recipe("node", origin.suite)
-    if isinstance(origin, DebianSuite):
-        return Recipe("htcondor", origin.suite, node)
-    return Recipe("packages", origin.suite, node, inputs=_package_inputs(origin))
+        return Recipe("own-image", OWN, base_id=image_id(origin.name), has_trial=True)
+    # Next year's testing could not go back to a build's date, while stable can always move forward to it.
+    base_suite = DEFAULT_SUITE if isinstance(origin, DebianBuild) else origin.suite
+    return Recipe(
+        "htcondor",
+        origin.suite,
+        Recipe("node", base_suite),
+        inputs=(_setting("suite", origin.suite), _setting("promised", source.promised), *_inputs(origin)),
+        needs_apt=True,
+        amd64_only=isinstance(origin, AptRepository) and origin.line.startswith(f"{RELEASES}/debian/"),
+        has_trial=not isinstance(origin, DebFolder),
+    )
 
 
-def _package_inputs(origin: DebianSuite | AptRepository | DebFolder) -> Inputs:
-    """Lay out the files that recipes/packages/install-htcondor reads."""
-    inputs: Inputs = (_setting("suite", origin.suite),)
+def _inputs(origin: Origin) -> Inputs:
+    """Lay out the files from which recipes/htcondor/install-htcondor learns where the package is."""
+    inputs: Inputs = ()
+    if isinstance(origin, DebianBuild):
+        inputs += (_setting("build", origin.version), _setting("snapshot", origin.snapshot))
     if isinstance(origin, DebFolder):
         inputs += tuple((f"source/debs/{deb.name}", LocalFile.at(deb)) for deb in origin.debs)
     if isinstance(origin, AptRepository):

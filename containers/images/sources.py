@@ -9,10 +9,28 @@ from urllib.parse import urlsplit
 
 from containers.errors import InvalidInput, unknown
 
-# Each HTCondor series, and the Debian suite that packages it.
-SUITES = {"23.9": "trixie", "25.14": "forky"}
+
+@dataclass(frozen=True)
+class DebianBuild:
+    """HTCondor is one exact version of Debian's package."""
+
+    suite: str
+    version: str
+    snapshot: str
+    """The suite had that version at this time, written as in the snapshot archive's URLs."""
+
+
+# What each name means, for good. Each time is a little after the date of a Release file that lists the build:
+# 2026-11-21 09:15 for Debian 13.8, and 2026-10-30 08:08 for testing, which gets a new one every six hours.
+BUILDS = {
+    "23.9": DebianBuild("trixie", "23.9.6+dfsg-2.1+b10", "20261123T000000Z"),
+    "25.14": DebianBuild("forky", "25.14.1+dfsg-1", "20261030T140000Z"),
+}
+SUITES = {name: build.suite for name, build in BUILDS.items()}
 DEFAULT_VERSION = "23.9"
-DEFAULT_SUITE = SUITES[DEFAULT_VERSION]
+DEFAULT_SUITE = "trixie"
+# The first HTCondor with the Python module htcondor2.
+OLDEST_SERIES = (23, 4)
 
 # From "getting-htcondor/from-our-repositories" in HTCondor's manual.
 RELEASES = "https://htcss-downloads.chtc.wisc.edu/repo"
@@ -24,7 +42,7 @@ _URL = re.compile(r"https?://")
 
 @dataclass(frozen=True)
 class DebianSuite:
-    """HTCondor comes from Debian's own package in this suite."""
+    """HTCondor comes from Debian's own package in this suite, whichever version that is."""
 
     suite: str
 
@@ -56,7 +74,7 @@ class OwnImage:
     name: str
 
 
-Origin = DebianSuite | AptRepository | DebFolder | OwnImage
+Origin = DebianBuild | DebianSuite | AptRepository | DebFolder | OwnImage
 
 
 @dataclass(frozen=True)
@@ -119,7 +137,8 @@ def _split(text: str) -> tuple[str, str, list[tuple[str, str]]]:
 
 
 def _series(target: str, options: dict[str, str]) -> tuple[Origin, str]:
-    return DebianSuite(SUITES[target]), target
+    build = BUILDS[target]
+    return build, build.version.partition("+")[0]
 
 
 def _debian(target: str, options: dict[str, str]) -> tuple[Origin, str]:
@@ -145,11 +164,17 @@ def _apt(target: str, options: dict[str, str]) -> tuple[Origin, str]:
 def _release(target: str, options: dict[str, str]) -> tuple[Origin, str]:
     if not (release := re.fullmatch(r"(\d+)\.(?:x|(\d+)(?:\.\d+)?)", target, re.ASCII)):
         raise InvalidInput(f"{target!r} is not a series or a release, such as 25.0, 25.x or 25.0.3.")
+    # X.x is the last series of X.
+    if (int(release[1]), int(release[2] or 99)) < OLDEST_SERIES:
+        raise InvalidInput(
+            "Nodes need the Python module htcondor2, which HTCondor has from 23.4 on. "
+            "Take release:23.x, release:24.0 or later."
+        )
     channel = f"{release[1]}.{'0' if release[2] == '0' else 'x'}"
     settings = {
         "key": f"{RELEASES}/keys/HTCondor-{channel}-Key",
         "version": target.removesuffix(".x"),
-        # The only Debian release that every version from 23.0 to 25.x was built for.
+        # The only Debian release that every version from 23.4 to 25.x was built for.
         "suite": "bookworm",
     }
     return _apt(f"{RELEASES}/debian/{channel}", settings | options)

@@ -148,7 +148,7 @@ def build_images(
     ] = None,
 ) -> None:
     """Build images ahead of their first use, and print their tags."""
-    from containers.images.build import ensure_image
+    from containers.images.build import build_missing
     from containers.images.catalog import all_recipes
     from harness.pool.images import pool_file_recipes
 
@@ -156,8 +156,9 @@ def build_images(
         recipes = pool_file_recipes(pool_file, _checked(htcondor))
     else:
         recipes = all_recipes(_checked(htcondor) or [DEFAULT_VERSION])
+    build_missing(recipes)
     for recipe in recipes:
-        print(ensure_image(recipe))
+        print(recipe.tag)
 
 
 @images.command("list")

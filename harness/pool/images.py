@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from containers.images.build import ensure_image, is_built
+from containers.images.build import build_missing, is_built
 from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
 from harness.spec.pool import PoolSpec, read_pool_file
 from harness.spec.site import OUTSIDER
@@ -42,5 +42,5 @@ def images_are_built(spec: PoolSpec) -> bool:
 def ensure_images(spec: PoolSpec) -> dict[str, str]:
     """Build what is missing, and give each host's image by its name."""
     needed = _recipes(spec)
-    images = {recipe: ensure_image(recipe) for recipe in dict.fromkeys(needed.values())}
-    return {name: images[recipe] for name, recipe in needed.items()}
+    build_missing(needed.values())
+    return {name: recipe.tag for name, recipe in needed.items()}

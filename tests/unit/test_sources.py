@@ -9,6 +9,7 @@ from containers.images.catalog import (
     htcondor_recipe,
     upgrade_recipe,
 )
+from containers.images.obstacles import check_architecture
 from containers.images.sources import RELEASES, AptRepository, parse_source
 from harness import HarnessError, InvalidInput
 
@@ -49,6 +50,9 @@ def build(tmp_path, monkeypatch):
         ("apt:https://example.org/\ndeb,key=key.asc,version=1", "is not an http or https URL"),
         ("apt:https://me:word@example.org,key=key.asc,version=1", "cannot hold a login"),
         ("release:25", "is not a series or a release"),
+        ("release:23.0", "htcondor2, which HTCondor has from 23.4 on"),
+        ("release:23.3.1", "from 23.4 on"),
+        ("release:10.x", "from 23.4 on"),
         ("debs:key.asc", "There is no folder"),
         ("debs:empty", r"must hold one condor_\*.deb, and holds none"),
         ("debs:twice", f"holds condor_1_all.deb, {DEB}"),
@@ -69,6 +73,8 @@ def test_a_bad_source_names_its_cause(source, complaint):
         ("24.0.7", "24.0", "24.0.7"),
         ("25.x", "25.x", "25"),
         ("25.10", "25.x", "25.10"),
+        ("23.x", "23.x", "23"),
+        ("23.4.0", "23.x", "23.4.0"),
     ],
 )
 def test_a_release_is_an_apt_repository(release, channel, version):
@@ -96,8 +102,21 @@ def test_the_suite_for_debs(build, version, option, suite):
     assert htcondor_recipe(f"./build{option}").suite == suite
 
 
-def test_a_suite_shares_the_image_of_its_series():
-    assert htcondor_recipe("debian:forky").tag == htcondor_recipe("25.14").tag
+def test_a_name_and_its_suite_have_images_of_their_own():
+    assert htcondor_recipe("debian:trixie").tag != htcondor_recipe("23.9").tag
+
+
+def test_only_htcondors_repositories_need_amd64():
+    sources = [
+        "release:25.0",
+        f"apt:{RELEASES}/debian/25.x,key=key.asc,version=25",
+        f"{APT},version=1",
+        "25.14",
+    ]
+    assert [htcondor_recipe(source).amd64_only for source in sources] == [True, True, False, False]
+    check_architecture("amd64")
+    with pytest.raises(InvalidInput, match="amd64 only, and the engine is arm64"):
+        check_architecture("arm64")
 
 
 @pytest.mark.parametrize(
@@ -140,8 +159,8 @@ def test_anchoring_changes_only_relative_paths(source, anchored):
 @pytest.mark.parametrize(
     ("source", "accepted", "refused", "complaint"),
     [
-        ("25.14", "25.14.2", "25.15.0", "moved on to another series.*debian:forky"),
-        ("23.9,patch=condor_shadow", "23.9.6", "23.90.1", "the patch or Debian's package"),
+        ("25.14", "25.14.1", "25.14.2", "daemons report 25.14.2"),
+        ("23.9,patch=condor_shadow", "23.9.6", "23.90.1", "the patch is of another version"),
         (f"{APT},version=1:25.0.1-1+deb13", "25.0.1", "25.0.10", "daemons report 25.0.10"),
         ("release:25.x", "25.14.1", "26.1.0", "daemons report 26.1.0"),
     ],

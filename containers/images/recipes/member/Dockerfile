@@ -4,7 +4,10 @@ ARG DONOR
 FROM $DONOR AS donor
 FROM $PARENT
 ARG APT_OPTIONS
-RUN install-packages fuse3 krb5-user libnss-winbind tdb-tools winbind \
- && sed -i -E 's/ winbind$//' /etc/nsswitch.conf
+ARG MIRROR
+ARG SNAPSHOTS
+COPY tools /usr/local/
+COPY install-winbind /usr/local/sbin/
+RUN ["/usr/local/sbin/install-winbind"]
 # Debian testing has no rclone package.
 COPY --from=donor /usr/bin/rclone /usr/bin/

@@ -2,6 +2,9 @@
 ARG PARENT
 FROM $PARENT
 ARG APT_OPTIONS
-COPY install-packages /usr/local/sbin/
-RUN install-packages e2fsprogs iproute2 libfaketime nftables openssh-server procps python3 tini \
+ARG MIRROR
+ARG SUITE
+COPY tools /usr/local/
+RUN echo "$SUITE" > /usr/local/etc/condor-chaos/archive \
+ && install-packages e2fsprogs iproute2 libfaketime nftables openssh-server procps python3 tini \
  && usermod --shell /bin/sh --password '*' root

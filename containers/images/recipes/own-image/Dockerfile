@@ -2,8 +2,10 @@
 ARG PARENT
 FROM $PARENT
 ARG APT_OPTIONS
+ARG CHECK_ONLY
 USER root
 WORKDIR /
 HEALTHCHECK NONE
-COPY install-packages meet-needs unmet-needs /usr/local/sbin/
+COPY tools /usr/local/
+COPY meet-needs unmet-needs /usr/local/sbin/
 RUN ["/usr/local/sbin/meet-needs"]
