@@ -1,8 +1,10 @@
 """Which image each host of a described pool needs."""
 
-from containers.images.build import ensure_image, is_built
+from pathlib import Path
+
+from containers.images.build import build_missing, is_built
 from containers.images.catalog import Recipe, htcondor_recipe, member_recipe, samba_recipe
-from harness.spec.pool import PoolSpec
+from harness.spec.pool import PoolSpec, read_pool_file
 from harness.spec.site import OUTSIDER
 
 
@@ -18,6 +20,20 @@ def _recipes(spec: PoolSpec) -> dict[str, Recipe]:
     return found
 
 
+def pool_file_recipes(pool_file: Path, versions: list[str]) -> list[Recipe]:
+    """List all that the file's pool needs on each version, or else on its own. Parents come first."""
+    if pool_file.is_dir():
+        pool_file /= "pool.toml"
+    arguments = read_pool_file(pool_file)
+    variants = [{**arguments, "htcondor": version} for version in versions] or [arguments]
+    recipes = []
+    for variant in variants:
+        # Parents count too: a site's config is surveyed on the image beneath a domain member's.
+        for recipe in _recipes(PoolSpec.parse(variant, source=str(pool_file))).values():
+            recipes += recipe.lineage
+    return list(dict.fromkeys(recipes))
+
+
 def images_are_built(spec: PoolSpec) -> bool:
     """Tell whether the pool can start without a build."""
     return all(map(is_built, set(_recipes(spec).values())))
@@ -26,5 +42,5 @@ def images_are_built(spec: PoolSpec) -> bool:
 def ensure_images(spec: PoolSpec) -> dict[str, str]:
     """Build what is missing, and give each host's image by its name."""
     needed = _recipes(spec)
-    images = {recipe: ensure_image(recipe) for recipe in dict.fromkeys(needed.values())}
-    return {name: images[recipe] for name, recipe in needed.items()}
+    build_missing(needed.values())
+    return {name: recipe.tag for name, recipe in needed.items()}
