@@ -1,6 +1,6 @@
 """Real HTCondor pools, their jobs, and expectations about both.
 
-Names load on first use, because pytest imports this package in every run on a user's machine.
+Names load on first use, so that importing one part, as `--help` does, does not cost the time of all.
 """
 
 from importlib import import_module

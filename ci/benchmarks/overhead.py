@@ -104,6 +104,6 @@ def imports(rounds=21):
         rounds,
         lambda: timed(lambda: subprocess.run([COMMAND, "--help"], check=True, capture_output=True)),
         lambda: time_tests(unrelated),
-        lambda: time_tests(unrelated, *plain, "-p", "no:condor_chaos", "-p", "no:condor_chaos_reporting"),
+        lambda: time_tests(unrelated, *plain, "-p", "no:condor_chaos"),
     )
     yield f"--help {helping:.2f} s; the plugin adds {(with_plugin - without) * 1000:.0f} ms to pytest"

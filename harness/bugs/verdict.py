@@ -37,14 +37,14 @@ def known_results(by_verdict: Mapping[str, object]) -> dict[str, Verdict]:
 
 
 def judge(seen: Verdict, version: str, known: Mapping[str, Verdict], demanded: str | None) -> None:
-    """Raise unless it is what --expect demands, or else what is known of that version, if anything is."""
+    """Raise unless it is what the run expects, or else what is known of that version, if anything is."""
     saw = f"The verdict on HTCondor {version} is {seen}"
     if seen is Verdict.INCONCLUSIVE:
         raise ExpectationFailed(f"{saw}.")
     if demanded and seen != demanded:
-        raise ExpectationFailed(f"{saw}, and --expect demands {demanded}.")
+        raise ExpectationFailed(f"{saw}, and the run expects {demanded}.")
     if not demanded and known.get(version, seen) != seen:
         raise ExpectationFailed(
             f"{saw}, and its known result is {known[version]}. "
-            f"If this build is meant to differ, run it with --expect {seen}."
+            f"If this build is meant to differ, run it with --expect {seen} (in pytest, --chaos-expect)."
         )

@@ -18,8 +18,8 @@ from harness.evidence.folder import HTML, default_folder, open_folder
 from harness.evidence.result import Result
 from harness.evidence.terminal import open_console, print_summary
 from harness.evidence.text import printable
-from harness.plugin.outcomes import outcome_of
-from harness.plugin.reporting_results import Report, is_all_unsupported, result_of, results_of_run
+from harness.plugin.outcomes import Report, outcome_of
+from harness.plugin.reporting_results import is_all_unsupported, result_of, results_of_run
 from harness.runner.outcomes import Status, exit_status
 from harness.scenarios import FOLDER, scenario_files
 from harness.spec.pool import read_pool_file
@@ -119,14 +119,13 @@ def _arguments(request: RunRequest, folder: Path) -> list[str]:
     if all(file in shipped for file, _, _ in targets):
         # Neither the current folder's pytest settings nor other installed plugins may change a scenario.
         arguments += ["-c", os.devnull, f"--rootdir={FOLDER}", f"--confcutdir={FOLDER}"]
-        arguments += ["--disable-plugin-autoload", "-p", "condor_chaos", "-p", "condor_chaos_reporting"]
-        arguments += ["-p", "xdist"]
+        arguments += ["--disable-plugin-autoload", "-p", "condor_chaos", "-p", "xdist"]
     options = [
         *(("htcondor", version) for version in request.versions),
-        *(("engine", url) for url in engines),
+        *(("chaos-engine", url) for url in engines),
         ("pool-file", request.pool_file),
         ("numprocesses", request.workers or (len(engines) if len(engines) > 1 else None)),
-        ("expect", request.expect),
+        ("chaos-expect", request.expect),
         ("chaos-report", folder),
         ("chaos-bundles", request.bundles),
     ]

@@ -1,7 +1,6 @@
-"""Bug tests in pytest: recording each verdict, and holding it to the known results or to --expect."""
+"""Bug tests in pytest: recording each verdict, and holding it to the known results or to --chaos-expect."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pytest
@@ -37,23 +36,20 @@ def watch_for_bug(test: pytest.Item, pool: "Pool") -> "Bug":
     return bug
 
 
-@contextmanager
-def judging(test: pytest.Item) -> Iterator[None]:
+def judge_bug(test: pytest.Item, error: BaseException | None) -> None:
     """A verdict counts only if the whole test held. After an error of the harness there is none."""
     if _BUG not in test.stash:
-        yield
         return
     bug, pool, known = test.stash[_BUG]
     del test.stash[_BUG]  # Items last as long as the run, and this holds the pool's whole timeline.
-    try:
-        yield
-    except (AssertionError, pytest.fail.Exception):
+    if isinstance(error, AssertionError | pytest.fail.Exception):
         set_property(test, "verdict", Verdict.INCONCLUSIVE.value)
-        raise
+    if error is not None:
+        return
     if not bug.verdict:
         raise InvalidInput("This test takes the `bug` fixture, and ended without calling bug.decide().")
     set_property(test, "verdict", bug.verdict.value)
-    judge(bug.verdict, pool.reported_versions, known, test.config.getoption("expect"))
+    judge(bug.verdict, pool.reported_versions, known, test.config.getoption("chaos_expect"))
 
 
 def show_verdicts(terminal: pytest.TerminalReporter, reports: Sequence[pytest.TestReport]) -> None:
@@ -69,7 +65,7 @@ def show_verdicts(terminal: pytest.TerminalReporter, reports: Sequence[pytest.Te
 
 
 class Gate:
-    """With --expect, a run succeeds only if there are bug tests, and each reached that verdict."""
+    """With --chaos-expect, a run succeeds only if there are bug tests, and each reached that verdict."""
 
     def __init__(self) -> None:
         self._saw_verdict = self._missed_one = self._refused = False
@@ -88,4 +84,7 @@ class Gate:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._refused:
             which = "not every" if self._saw_verdict else "no"
-            terminalreporter.line(f"--expect was given, but {which} bug test reached that verdict.", red=True)
+            demanded = terminalreporter.config.getoption("chaos_expect")
+            terminalreporter.line(
+                f"The run expects {demanded!r}, but {which} bug test reached that verdict.", red=True
+            )

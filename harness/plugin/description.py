@@ -20,7 +20,7 @@ def apply_options(config: pytest.Config) -> None:
     context.asked_for = {version: anchor_source(version, folder) for version in context.versions}
     if path := config.getoption("pool_file"):
         context.pool_file = read_pool_file(folder / path)
-    if engines := config.getoption("engine"):
+    if engines := config.getoption("chaos_engine"):
         _choose_engine(config, engines)
 
 

@@ -1,6 +1,6 @@
 """Four outcomes, told apart by the type of the exception: passed, failed, error and unsupported."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -8,11 +8,13 @@ import pytest
 
 from containers.errors import HarnessError, Unsupported
 from harness.errors import ExpectationFailed
-from harness.plugin.pools import pools_of
 from harness.runner.outcomes import Status, ending_of
+from pytest_condor_chaos.owners import pools_of
+
+Report = pytest.TestReport | pytest.CollectReport
 
 
-def outcome_of(report: pytest.TestReport | pytest.CollectReport) -> str:
+def outcome_of(report: Report) -> str:
     """Give "error", "bad input" or "unsupported", or nothing where pytest's own outcome stands."""
     return getattr(report, "chaos_outcome", "")
 
@@ -32,10 +34,10 @@ def concerns_harness(item: pytest.Item, error: BaseException | None) -> bool:
     )
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)  # Outermost, so that it has the last word over xfail.
-def pytest_runtest_makereport(
+def settle_outcome(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """Wrap pytest_runtest_makereport, and give the report the outcome that its exception stands for."""
     if not call.excinfo:
         return (yield)
     error = call.excinfo.value
@@ -81,19 +83,20 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
 class UnsupportedGate:
     """pytest counts a skip as a success. A run in which the machine could do nothing is not one."""
 
-    def __init__(self) -> None:
-        self._saw_unsupported = self._saw_pass = False
+    def __init__(self, reports: Sequence[Report]) -> None:
+        self._reports = reports
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._saw_unsupported |= outcome_of(report) == "unsupported"
-        self._saw_pass |= report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
+    def _could_do_nothing(self) -> bool:
+        calls = [report for report in self._reports if report.when == "call"]
+        has_pass = any(report.passed or hasattr(report, "wasxfail") for report in calls)
+        return not has_pass and "unsupported" in map(outcome_of, self._reports)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._saw_unsupported and not self._saw_pass and not session.exitstatus:
+        if self._could_do_nothing() and not session.exitstatus:
             session.exitstatus = Status.HARNESS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._saw_unsupported and not self._saw_pass:
+        if self._could_do_nothing():
             terminalreporter.line(
                 "No test has passed: this machine lacks what they need. -rs says what.", red=True
             )

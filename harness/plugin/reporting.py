@@ -1,60 +1,32 @@
-"""The pytest plugin for evidence. Like the rest, it imports its work only in a run that has some to do."""
+"""A run's evidence. The heavy modules are imported only in a run that has some to collect or publish."""
 
 import os
-import time
 import warnings
-from collections.abc import Generator
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import pytest
 
 from containers.errors import HarnessError, InvalidInput
-from harness.plugin.outcomes import concerns_harness, outcome_of
-from harness.plugin.pools import pools_of
-from harness.plugin.workers import is_worker
-
-BUNDLE_CHOICES = ("failed", "all", "none")
-
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("condor-chaos")
-    group.addoption(
-        "--chaos-report", metavar="DIR", help="write report.html, junit.xml, results.json and bundles there"
-    )
-    group.addoption(
-        "--chaos-bundles",
-        choices=BUNDLE_CHOICES,
-        default="failed",
-        help="which pool tests leave a bundle of logs, ads and config (default: failed)",
-    )
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    destination = Destination(config)
-    # Registered last, so that it sees each report once its outcome has been settled.
-    config.pluginmanager.register(EvidenceCollector(config, destination))
-    if not is_worker(config):
-        config.pluginmanager.register(Publisher(config, destination))
+from harness.plugin.outcomes import Report, concerns_harness, outcome_of
+from pytest_condor_chaos.owners import pools_of
 
 
 class Destination:
     """Where the run's evidence goes. The controller and its workers must agree on that."""
 
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, began: float) -> None:
         given = config.getoption("chaos_report")
         self.asked_for = given is not None
         self._given = config.invocation_params.dir / os.path.expanduser(given) if given else None
-        self.started: float = getattr(config, "workerinput", {}).get("chaos_started", time.time())
-        if given == "":
-            raise pytest.UsageError("--chaos-report takes a folder, and got an empty name.")
+        self._began = began
 
     @property
     def folder(self) -> Path:
         from harness.evidence.folder import default_folder
 
-        return self._given or default_folder(self.started)
+        return self._given or default_folder(self._began)
 
 
 class EvidenceCollector:
@@ -72,11 +44,8 @@ class EvidenceCollector:
             if (clean := scrubber_for(pool.monitor for pool in pools)(text)) != text:
                 warning_message.message = clean
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+    def add_to(self, report: pytest.TestReport, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        """Add to the report of one phase, once its outcome has been settled."""
         error = call.excinfo.value if call.excinfo else None
         is_ours = concerns_harness(item, error)
         if is_ours or self._destination.asked_for:
@@ -87,25 +56,18 @@ class EvidenceCollector:
             from harness.plugin.reporting_evidence import add_evidence
 
             add_evidence(item, report, error, self._destination.folder, self._destination.asked_for)
-        return report
 
 
 class Publisher:
     """In the controller: writes the reports when the run ends."""
 
-    def __init__(self, config: pytest.Config, destination: Destination) -> None:
-        self._destination = destination
-        self._reports: list[pytest.TestReport | pytest.CollectReport] = []
+    def __init__(self, config: pytest.Config, destination: Destination, reports: Sequence[Report]) -> None:
+        self._destination, self._reports = destination, reports
         self._wanted = destination.asked_for and not config.getoption("collectonly")
         self._held = ExitStack()
         self._closing_line = ""
-        xml = config.getoption("xmlpath", None)
-        self._pytest_xml = Path(os.path.abspath(os.path.expanduser(os.path.expandvars(xml)))) if xml else None
+        self._pytest_xml = _pytest_xml(config)
         config.add_cleanup(self._held.close)
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["chaos_started"] = self._destination.started
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -119,13 +81,6 @@ class Publisher:
             raise pytest.UsageError(error) from None
         if self._pytest_xml == folder / JUNIT:
             raise pytest.UsageError(f"--chaos-report writes {self._pytest_xml} itself. Drop --junitxml.")
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            self._reports.append(report)
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._reports.append(report)
 
     @pytest.hookimpl(trylast=True)  # After pytest has written its XML, and others have had their say.
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -156,3 +111,10 @@ class Publisher:
         self._closing_line = f"condor-chaos report: {page}"
         if not self._wanted:
             remove_old_runs()
+
+
+def _pytest_xml(config: pytest.Config) -> Path | None:
+    """The file of --junitxml. A test may have changed the working folder by now."""
+    if not (given := config.getoption("xmlpath", None)):
+        return None
+    return Path(os.path.abspath(config.invocation_params.dir / os.path.expanduser(os.path.expandvars(given))))

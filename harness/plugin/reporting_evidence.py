@@ -9,9 +9,9 @@ import pytest
 from harness.evidence.collection import outline, scrubber_for, write_evidence
 from harness.evidence.scrub import Scrubber
 from harness.plugin.outcomes import uses_pool
-from harness.plugin.pools import pools_of
 from harness.plugin.reporting_results import RECORDING, result_of
 from harness.pool.snapshot import preserved
+from pytest_condor_chaos.owners import pools_of
 
 _HAS_BUNDLE = pytest.StashKey[bool]()
 # Such a test passes, and yet its logs are what a maintainer will ask for.

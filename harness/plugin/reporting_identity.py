@@ -37,11 +37,11 @@ def without_version(test: str, label: str) -> str:
 def _options(item: pytest.Item, label: str) -> list[str]:
     """Not --chaos-report: running it again must not replace the evidence."""
     config, is_bug_test = item.config, "bug" in getattr(item, "fixturenames", ())
-    versions, pool_file = config.getoption("htcondor", []), config.getoption("pool_file", None)
+    versions, pool_file = config.getoption("htcondor"), config.getoption("pool_file")
     options = [
         *(("htcondor", version) for version in ([label] if label in versions else versions)),
         ("pool-file", pool_file and config.invocation_params.dir / pool_file),
-        ("expect", is_bug_test and config.getoption("expect", None)),
-        *(("engine", url) for url in config.getoption("engine", [])[:1]),
+        ("expect", is_bug_test and config.getoption("chaos_expect")),
+        *(("engine", url) for url in config.getoption("chaos_engine")[:1]),
     ]
     return [f"--{name}={value}" for name, value in options if value]

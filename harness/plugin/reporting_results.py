@@ -10,9 +10,8 @@ from pydantic import TypeAdapter
 
 from harness.evidence.recording import Recording
 from harness.evidence.result import OUTCOMES, Outcome, Result
-from harness.plugin.outcomes import outcome_of
+from harness.plugin.outcomes import Report, outcome_of
 
-Report = pytest.TestReport | pytest.CollectReport
 RECORDING = TypeAdapter(Recording)
 
 _CUT_SHORT: dict[int, str] = {

@@ -1,7 +1,8 @@
 """Giving each test an unused pool, with those of the next tests on their way."""
 
 import time
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +12,13 @@ from containers.concurrency import in_parallel, raise_together, signals_deferred
 from containers.engine import engine_cores, engine_key
 from containers.errors import HarnessError
 from harness.plugin.description import pool_arguments
-from harness.plugin.workers import end_with_controller
+from harness.plugin.pools import record_versions
+from harness.plugin.upcoming import upcoming_pool_tests
+from harness.pool.context import context
 from harness.pool.images import ensure_images, images_are_built
 from harness.pool.pool import Pool
 from harness.runner.lease import PoolLease
+from pytest_condor_chaos.workers import end_with_controller
 
 # A pool takes longer to start than a short test takes to run, so one ahead is not enough.
 POOLS_AHEAD = 2
@@ -35,7 +39,16 @@ class Supply:
         self._last_taken = time.monotonic()
         end_with_controller(config, self.close)
 
-    def take(self, test: pytest.Item, upcoming: list[pytest.Item]) -> PoolLease:
+    @contextmanager
+    def lend(self, test: pytest.Item) -> Iterator[Pool]:
+        """Give the test its pool, and have it removed afterwards."""
+        lease = self._take(test, upcoming_pool_tests(test))
+        context.on_start(lease.pool)
+        record_versions(test)
+        yield lease.pool
+        lease.finish()
+
+    def _take(self, test: pytest.Item, upcoming: list[pytest.Item]) -> PoolLease:
         """Wait for the test's pool to be ready, and begin those of the upcoming tests."""
         is_quick_run = time.monotonic() - self._last_taken < SHORT_TEST
         lease = self._ahead.pop(test, None)

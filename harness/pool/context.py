@@ -1,10 +1,11 @@
 """What the run that a Pool is made in has to say about it. The pytest plugin fills this in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from containers.errors import InvalidInput
+from pytest_condor_chaos.starts import announce
 
 
 @dataclass
@@ -16,7 +17,10 @@ class Context:
     versions: Sequence[str] = ()
     """The one of those that the running test is on, or else all of them."""
     pool_file: Mapping[str, Any] = field(default_factory=dict)
-    on_start: Callable[[Any], None] = lambda pool: None
+
+    def on_start(self, pool: object) -> None:
+        """Have pytest, if it is running, judge that pool and collect its evidence."""
+        announce(pool, self.versions)
 
     def with_version(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Add the run's version to Pool's arguments, unless they name their own."""

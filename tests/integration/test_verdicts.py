@@ -65,7 +65,7 @@ def test_only_a_conclusive_verdict_that_agrees_with_what_is_known_passes(pyteste
     [("test_differs_from_known", "reproduced", "PASSED"), ("test_unknown_version", "fixed", "FAILED")],
 )
 def test_expect_outranks_what_is_known(pytester, test, expect, ending):
-    assert run(pytester, HEAD, "--expect", expect, "-k", test) == {test: (ending, "reproduced")}
+    assert run(pytester, HEAD, "--chaos-expect", expect, "-k", test) == {test: (ending, "reproduced")}
 
 
 @pytest.mark.pool(htcondor="23.9", execute=0, allow="job-lost")

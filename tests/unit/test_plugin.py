@@ -79,23 +79,30 @@ def test_a_bad_marker_is_the_error_of_its_own_test(pytester):
     result.stdout.fnmatch_lines(["*pytest.mark.pool: Unknown argument 'executes'. Did you mean 'execute'?*"])
 
 
-def test_an_unrelated_project_is_left_alone(pytester):
+def test_an_import_in_the_last_test_is_not_too_late(pytester):
     pytester.makepyfile(
         """
-        import sys, pytest
-        @pytest.fixture
-        def pool(): return "a database pool"
-        def test_own_fixture(pool, request):
-            assert request.node.name == "test_own_fixture"
-            assert not {"docker", "paramiko", "pydantic", "testcontainers"} & set(sys.modules)
-        def test_own_failure(): assert "password=" == "password=mine"
-        def test_after_a_failure():
-            assert not {"harness.evidence", "jinja2", "pydantic", "rich"} & set(sys.modules)
+        import pytest
+
+        def test_unrelated(): assert 1 + 1 == 2
+
+        @pytest.mark.xfail
+        def test_error_under_xfail():
+            from harness import HarnessError
+            raise HarnessError("the harness broke")
+
+        def test_unsupported():
+            from harness import Unsupported
+            raise Unsupported("no netem")
         """
     )
-    result = pytester.runpytest_subprocess(timeout=120)
-    result.assert_outcomes(passed=2, failed=1)
-    result.stdout.fnmatch_lines(["E *password=mine*"])
+    error = pytester.runpytest_subprocess("-k", "xfail", "-n1", "--junitxml=own.xml", timeout=120)
+    error.assert_outcomes(errors=1)
+    assert 'errors="1" failures="0"' in (pytester.path / "own.xml").read_text()
+
+    after_a_pass = pytester.runpytest_subprocess("-k", "unrelated or unsupported", timeout=120)
+    after_a_pass.assert_outcomes(passed=1, skipped=1)
+    assert after_a_pass.ret == pytest.ExitCode.OK
 
 
 @pytest.mark.parametrize("workers", ["0", "1"])

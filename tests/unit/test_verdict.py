@@ -60,8 +60,8 @@ def test_bad_known_results_name_their_cause(given, complaint):
 @pytest.mark.parametrize("workers", ["0", "1"])
 def test_a_gate_with_no_bug_test_does_not_open(pytester, workers):
     pytester.makepyfile("def test_unrelated(): assert 1 + 1 == 2")
-    result = pytester.runpytest_subprocess("--expect=fixed", "-n", workers, timeout=120)
-    result.stdout.fnmatch_lines(["--expect was given, but no bug test*"])
+    result = pytester.runpytest_subprocess("--chaos-expect=fixed", "-n", workers, timeout=120)
+    result.stdout.fnmatch_lines(["The run expects 'fixed', but no bug test*"])
     assert result.ret == pytest.ExitCode.USAGE_ERROR
 
 
