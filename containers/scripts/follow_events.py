@@ -6,6 +6,8 @@ It ends, with the cause on stderr, as soon as an event may be lost.
 On SIGUSR1 it starts again where it was, with the bindings that an upgrade has installed.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import pwd
@@ -25,6 +27,8 @@ POLL_SECONDS = 0.01
 # How often to look for the rest of an event that is being written.
 PATIENCE_POLLS = 500
 
+# ULOG_NONE, which no event has.
+UNUSED_NUMBER = "039"
 EVENT_END = b"\n...\n"
 EVENT_START = re.compile(r"\d{3} \([-\d]+\.[-\d]+\.[-\d]+\) \d{4}-\d\d-\d\d[ T]\d\d:")
 
@@ -40,6 +44,27 @@ def identity(file: str | int) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
+
+
+def read(text: str) -> list[dict[str, Any]]:
+    """HTCondor gets each event alone. Given the log, it would pass over damage without a word."""
+    with open(os.memfd_create("event"), "wb", buffering=0) as copy:
+        copy.write(text.encode())
+        with suppress(Exception), htcondor2.JobEventLog(f"/proc/self/fd/{copy.fileno()}") as log:
+            return [{"ad": dict(event), "text": str(event)} for event in log.events(stop_after=0)]
+    return []
+
+
+def read_any_number(text: str) -> list[dict[str, Any]]:
+    """HTCondor reads a number that it does not know as a FutureEvent, but as a job's only below 100."""
+    if not re.match(r"[1-9][0-9][0-9] ", text):
+        return read(text)
+    number = text[:3]
+    events = read(UNUSED_NUMBER + text[3:])
+    for event in events:
+        event["ad"]["EventTypeNumber"] = int(number)
+        event["text"] = number + event["text"][3:]
+    return events
 
 
 class Follower:
@@ -91,12 +116,7 @@ class Follower:
         self.give_up(f"ends in an unfinished event, {unfinished[:200]!r}")
 
     def send(self, text: str) -> None:
-        """HTCondor gets each event alone. Given the log, it would pass over damage without a word."""
-        with open(os.memfd_create("event"), "wb", buffering=0) as copy:
-            copy.write(text.encode())
-            events: list[dict[str, Any]] = []
-            with suppress(Exception), htcondor2.JobEventLog(f"/proc/self/fd/{copy.fileno()}") as log:
-                events = [{"ad": dict(event), "text": str(event)} for event in log.events(stop_after=0)]
+        events = read_any_number(text)
         # An event that was cut short runs into the next one.
         if len(events) != 1 or len(EVENT_START.findall(text)) != 1:
             self.give_up(f"holds an event that cannot be read, {text[:200]!r}")

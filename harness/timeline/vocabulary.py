@@ -2,10 +2,28 @@
 
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self, cast
 
 
-class Event(IntEnum):
+class _OpenEnum(IntEnum):
+    """Takes any number, since a new build of HTCondor may have more than are listed."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        if not isinstance(value, int):
+            return None
+        member = int.__new__(cls, value)
+        member._name_, member._value_ = f"UNKNOWN_{value}", value
+        # One object for each number, so that `is` compares them as it does the listed ones.
+        return cast(Self, cls._value2member_map_.setdefault(value, member))
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it is one of the listed numbers."""
+        return self.name in type(self).__members__
+
+
+class Event(_OpenEnum):
     """The names and numbers of HTCondor's JobEventType."""
 
     SUBMIT = 0
@@ -61,7 +79,7 @@ class Event(IntEnum):
 ENDINGS = (Event.JOB_TERMINATED, Event.JOB_ABORTED)
 
 
-class JobStatus(IntEnum):
+class JobStatus(_OpenEnum):
     """The values of a job's JobStatus attribute."""
 
     IDLE = 1
@@ -71,6 +89,9 @@ class JobStatus(IntEnum):
     HELD = 5
     TRANSFERRING_OUTPUT = 6
     SUSPENDED = 7
+    FAILED = 8
+    BLOCKED = 9
+    PREPARING = 10
 
 
 class Ad(Mapping[str, Any]):

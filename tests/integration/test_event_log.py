@@ -6,7 +6,7 @@ import pytest
 
 from containers.condor.event_stream import EventStream
 from fault_injectors import FullDisk
-from harness import Event, HarnessError, InvalidInput, Pool
+from harness import Event, ExpectationFailed, HarnessError, InvalidInput, Pool
 
 LOG = "/run/chaos/events/EventLog"
 # A writer rotates the log from its second event on. The last knob adds one to each submission.
@@ -30,6 +30,8 @@ BLINDING = [
     "EVENT_LOG_FORMAT_OPTIONS = LEGACY",
 ]
 SUBMITTED = "000 (009.000.000) 2027-01-01 10:00:00.000 Job submitted from host: <192.0.2.1:9618>\n...\n"
+# No release has this number.
+NEW_EVENT = "098 (001.000.000) 2027-01-01 10:00:00.000 Job was teleported\n\tto another pool\n...\n"
 
 
 @contextmanager
@@ -78,6 +80,25 @@ def test_rotations_are_caught_up_with(pool):
     ] * 7
 
 
+@pytest.mark.pool(execute=0)
+def test_events_and_a_status_of_a_newer_build_do_no_harm(pool):
+    ap, job = pool["ap"], pool.submit(executable="/bin/true")
+    job.expect_events(Event.SUBMIT)
+    ap.run(["bash", "-c", 'printf %s "$1" >> "$0"', LOG, NEW_EVENT + NEW_EVENT.replace("098", "148")])
+    ap.run(["condor_qedit", job.id, "JobStatus", "11"])
+
+    events = job.expect_events(Event(98), Event(148))
+
+    assert [(event.type.name, event.text[:3]) for event in events] == [
+        ("UNKNOWN_98", "098"),
+        ("UNKNOWN_148", "148"),
+    ]
+    assert all(event in pool.timeline and "Job was teleported" in event.text for event in events)
+    assert job.status.name == "UNKNOWN_11"
+    with pytest.raises(ExpectationFailed, match=r"(?s)098 UNKNOWN_98.*Status: UNKNOWN_11"):
+        job.expect_completed(within=0)
+
+
 def test_a_rotated_file_that_went_unread_is_an_error(htcondor_version):
     with rotating_pool("rotated too often") as pool, frozen_follower(pool["ap"]):
         pool.submit_many(20, executable="/bin/true")
@@ -95,6 +116,9 @@ def test_a_damaged_or_unwritable_log_is_an_error(htcondor_version):
     damage = [
         (SUBMITTED[:70] + SUBMITTED, "644", "cannot be read"),
         ("junk\n" + SUBMITTED, "644", "cannot be read"),
+        (NEW_EVENT[:50] + SUBMITTED, "644", "cannot be read"),
+        (SUBMITTED[:70] + NEW_EVENT, "644", "cannot be read"),
+        ("148 (001.000.000) junk\n...\n", "644", "cannot be read"),
         (SUBMITTED[:70], "644", "unfinished event"),
         (SUBMITTED, "444", "cannot be written"),
     ]
