@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from containers import podman
 from containers.engine import engine, engine_errors, shared_folder
 from containers.errors import HarnessError, InvalidInput
 from containers.images.base import obtain_base
@@ -36,6 +37,8 @@ def ensure_image(recipe: Recipe) -> str:
 def build_missing(recipes: Iterable[Recipe]) -> None:
     """Build those that the engine lacks. What cannot be had is refused before the first of them is built."""
     missing = list(dict.fromkeys(_unbuilt(recipes)))
+    if missing:
+        podman.check_usable()
     for recipe in missing:
         if recipe.tag in _failures:
             raise HarnessError(_failures[recipe.tag])

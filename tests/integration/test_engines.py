@@ -14,7 +14,7 @@ import docker
 import pytest
 
 from containers.concurrency import ticks
-from containers.engine import engine
+from containers.engine import engine, engine_url
 from containers.images.build import ensure_image
 from containers.images.catalog import htcondor_recipe
 from harness import Unsupported
@@ -122,9 +122,9 @@ def second_engine():
 def test_workers_are_spread_over_a_local_and_an_ssh_engine(second_engine, tmp_path):
     client, url, home = second_engine.client, second_engine.ssh_url, second_engine.folder
     (tmp_path / "test_it.py").write_text(NOTE_THE_ENGINE)
-    local = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock")
+    engines = [f"--chaos-engine={engine_url()}", f"--chaos-engine={url}"]
 
-    command = [sys.executable, "-m", "pytest", "-n2", "--dist=each", f"--engine={local}", f"--engine={url}"]
+    command = [sys.executable, "-m", "pytest", "-n2", "--dist=each", *engines]
     subprocess.run(command, cwd=tmp_path, env={**os.environ, "HOME": str(home)}, check=True, timeout=300)
 
     assert [(tmp_path / worker).read_text() for worker in ("gw0", "gw1")] == [
