@@ -36,8 +36,8 @@ def prepare_cgroups(node: Node) -> None:
     if result.returncode:
         facts, cause = engine_facts(), result.stderr.strip().rpartition("\n")[2]
         raise Unsupported(
-            f"A node on {facts} cannot limit memory ({cause}). The host needs the memory controller, "
-            "and for a rootless engine cgroup v2 with that controller delegated to its user."
+            f"A node on {facts} cannot limit memory ({cause}). Podman and rootless engines need a host with "
+            "cgroup v2, and the engine's account must have the memory controller."
         )
 
 

@@ -16,8 +16,9 @@ TAKES_200_MB = "\"-c 'import time; taken = bytes(range(200)) * 2**20; time.sleep
 def reason(htcondor_version):
     reason = why_no_cgroups(ensure_image(htcondor_recipe(htcondor_version)))
     # Otherwise a trial that always failed would turn every test of cgroups into a skip.
-    if not engine_facts().is_rootless:
-        assert bool(reason) == (not engine_facts().is_podman and engine_facts().major_version < 28), reason
+    facts = engine_facts()
+    if not (facts.is_rootless or facts.is_podman):
+        assert bool(reason) == (facts.major_version < 28), reason
     return reason
 
 
