@@ -34,8 +34,12 @@ DEFAULT_TIMEOUT = 60.0
 # Any host that is up refuses it, whatever its daemons are doing.
 UNUSED_PORT = 9
 
-# What root daemons and sshd need to act for other users, and NET_ADMIN for the route and network faults.
-CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_ADMIN", "SETGID", "SETUID", "SYS_CHROOT")
+# What root daemons need to act for other users.
+CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"]
+# For sshd. Red Hat's ends a session that it cannot report to the audit log.
+CAPABILITIES += ["AUDIT_WRITE", "SYS_CHROOT"]
+# For the routes and the network faults.
+CAPABILITIES += ["NET_ADMIN"]
 
 Command = str | Sequence[str | PathLike[str]]
 
