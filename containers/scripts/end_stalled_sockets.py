@@ -23,6 +23,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+# By number, since a Python that was built for older kernels has no os.pidfd_open.
+PIDFD_OPEN = 434
 PIDFD_GETFD = 438
 TCP_REPAIR = 19
 ESTABLISHED = 1
@@ -117,12 +119,18 @@ def find_owners() -> Iterator[tuple[str, tuple[int, int]]]:
                 yield target[8:-1], (int(pid), int(number))
 
 
-def borrow(pid: int, number: int) -> socket.socket:
-    process = os.pidfd_open(pid)
-    copy = libc.syscall(PIDFD_GETFD, process, number, 0)
-    os.close(process)
-    if copy < 0:
+def system_call(*arguments: int) -> int:
+    if (result := libc.syscall(*arguments)) < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return int(result)
+
+
+def borrow(pid: int, number: int) -> socket.socket:
+    process = system_call(PIDFD_OPEN, pid, 0)
+    try:
+        copy = system_call(PIDFD_GETFD, process, number, 0)
+    finally:
+        os.close(process)
     try:
         return socket.socket(fileno=copy)
     except OSError:
