@@ -15,6 +15,7 @@ import re
 import select
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -48,7 +49,7 @@ def identity(file: str | int) -> tuple[int, int] | None:
 
 def read(text: str) -> list[dict[str, Any]]:
     """HTCondor gets each event alone. Given the log, it would pass over damage without a word."""
-    with open(os.memfd_create("event"), "wb", buffering=0) as copy:
+    with tempfile.TemporaryFile(buffering=0, dir="/dev/shm") as copy:  # No fault fills that disk.
         copy.write(text.encode())
         with suppress(Exception), htcondor2.JobEventLog(f"/proc/self/fd/{copy.fileno()}") as log:
             return [{"ad": dict(event), "text": str(event)} for event in log.events(stop_after=0)]
