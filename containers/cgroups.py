@@ -16,6 +16,11 @@ def writable_cgroups_option() -> str:
     facts = engine_facts()
     if facts.is_podman:
         return "unmask=/sys/fs/cgroup"
+    if facts.remaps_users:
+        raise Unsupported(
+            f"{facts} gives no cgroups to containers in a user namespace. Use Podman, or a Docker that runs "
+            "as root with no userns-remap."
+        )
     if facts.major_version < OLDEST_DOCKER:
         raise Unsupported(
             f"{facts} gives cgroups only to privileged containers. "
@@ -36,8 +41,8 @@ def prepare_cgroups(node: Node) -> None:
     if result.returncode:
         facts, cause = engine_facts(), result.stderr.strip().rpartition("\n")[2]
         raise Unsupported(
-            f"A node on {facts} cannot limit memory ({cause}). Podman and rootless engines need a host with "
-            "cgroup v2, and the engine's account must have the memory controller."
+            f"A node on {facts} cannot limit memory ({cause}). The engine's account must have the memory "
+            "controller, and Podman needs a host with cgroup v2."
         )
 
 

@@ -34,6 +34,8 @@ class EngineFacts:
 
     is_podman: bool
     is_rootless: bool
+    remaps_users: bool
+    """Whether root in a container is another user on the host. That holds for every rootless engine."""
     version: str
     kernel: str
     cores: int
@@ -60,7 +62,7 @@ def choose_engine(url: str) -> None:
 def _settings() -> dict[str, Any]:
     try:
         return connection_settings(_chosen_url)
-    except DockerException as error:
+    except Exception as error:  # For a damaged context, the client raises no narrower kind.
         raise HarnessError(f"The settings for the engine cannot be used: {error}") from None
 
 
@@ -93,7 +95,7 @@ def engine() -> docker.DockerClient:
             f"TLS with the engine at {engine_url()} failed: {_root_cause(error)}. "
             "Check the certificates in DOCKER_CERT_PATH or the Docker context, and the engine's name in them."
         ) from None
-    except _FAILURES as error:
+    except (ValueError, *_FAILURES) as error:
         raise HarnessError(
             f"No container engine answers at {engine_url()}: {_root_cause(error)}. Start Docker, or Podman's "
             "socket with `systemctl --user start podman.socket`, and check that this user may use it. "
@@ -106,9 +108,11 @@ def engine_facts() -> EngineFacts:
     """Ask the engine what it is."""
     with engine_errors("describe itself"):
         info, parts = engine().info(), engine().version().get("Components") or ()
+    options = info.get("SecurityOptions") or ()
     return EngineFacts(
         is_podman=any("Podman" in part["Name"] for part in parts),
-        is_rootless="name=rootless" in (info.get("SecurityOptions") or ()),
+        is_rootless="name=rootless" in options,
+        remaps_users="name=rootless" in options or "name=userns" in options,
         version=info["ServerVersion"],
         kernel=info["KernelVersion"],
         cores=info["NCPU"],

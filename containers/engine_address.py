@@ -14,9 +14,9 @@ DEFAULT_URL = "unix:///var/run/docker.sock"
 def connection_settings(chosen_url: str) -> dict[str, Any]:
     """Give the URL and any TLS files: of the chosen engine, DOCKER_HOST, the context, or a usual socket."""
     if url := chosen_url or os.environ.get("DOCKER_HOST"):
-        settings = kwargs_from_env({**os.environ, "DOCKER_HOST": url})
-        # With TLS variables that are meant for another engine, a socket would be taken for a TCP address.
-        return {"base_url": url} if url.startswith(("unix:", "ssh:")) else dict(settings)
+        if url.startswith(("unix:", "ssh:")):  # Any TLS variables are meant for another engine.
+            return {"base_url": url}
+        return dict(kwargs_from_env({**os.environ, "DOCKER_HOST": url}))
     name = os.environ.get("DOCKER_CONTEXT")
     context = ContextAPI.get_context(name)
     if not context:

@@ -1,8 +1,8 @@
 """Giving nodes the addresses and interface names of a site, on a bridge that has another subnet.
 
 The site's subnet may well be the host's too. So nodes translate the addresses as packets leave and arrive,
-and the host's firewall sees only the bridge's own. The kernel refuses that to a rootless engine. There the
-bridge is not on the host, so the site's addresses cross it as they are.
+and the host's firewall sees only the bridge's own. The kernel refuses that in a user namespace. There the
+site's addresses cross the bridge as they are, and a rootless engine's bridge is not on the host.
 """
 
 import json
@@ -16,7 +16,7 @@ from containers.node import UNUSED_PORT, Node
 def take_address(node: Node, interface: str) -> None:
     """Give a running node its site's address, on an interface of that name."""
     network = node.network
-    translates = network.addresses != network.bridge_addresses and not engine_facts().is_rootless
+    translates = network.addresses != network.bridge_addresses and not engine_facts().remaps_users
     if translates:
         NFTABLES.require(node)
     request = {

@@ -6,6 +6,8 @@ Names load on first use, so that importing one part, as `--help` does, does not 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pytest_condor_chaos.packages import check_not_shadowed
+
 if TYPE_CHECKING:
     from containers.errors import CommandFailed as CommandFailed
     from containers.errors import CommandTimedOut as CommandTimedOut
@@ -65,4 +67,5 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        check_not_shadowed()
         return getattr(import_module(_HOMES[name]), name)

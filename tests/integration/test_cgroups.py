@@ -17,7 +17,7 @@ def reason(htcondor_version):
     reason = why_no_cgroups(ensure_image(htcondor_recipe(htcondor_version)))
     # Otherwise a trial that always failed would turn every test of cgroups into a skip.
     facts = engine_facts()
-    if not (facts.is_rootless or facts.is_podman):
+    if not (facts.remaps_users or facts.is_podman):
         assert bool(reason) == (facts.major_version < 28), reason
     return reason
 

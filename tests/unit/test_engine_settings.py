@@ -1,5 +1,6 @@
 """Finding the engine, and refusing one that cannot run a pool. The engines here only answer questions."""
 
+import hashlib
 import json
 import socketserver
 import tempfile
@@ -86,8 +87,10 @@ def test_a_podman_that_lacks_something_is_refused_before_any_build(
         ({"DOCKER_CONTEXT": "gone"}, "context, gone, does not exist"),
         ({"DOCKER_HOST": "tcp://127.0.0.1:9", "DOCKER_CERT_PATH": "absent"}, "certificate and key"),
         ({"DOCKER_HOST": "ftp://engine.test"}, "Invalid bind address protocol"),
+        ({"DOCKER_HOST": "tcp://127.0.0.1:abc"}, "Port could not be cast"),
+        ({"DOCKER_HOST": "unix:///absent", "DOCKER_CERT_PATH": "absent"}, "answers at unix:///absent"),
     ],
-    ids=["context", "certificates", "scheme"],
+    ids=["context", "certificates", "scheme", "port", "a socket needs no certificates"],
 )
 def test_bad_settings_give_one_line(condor_chaos, serve, monkeypatch, settings, complaint):
     for name, value in settings.items():
@@ -96,3 +99,15 @@ def test_bad_settings_give_one_line(condor_chaos, serve, monkeypatch, settings, 
     [line] = result.stderr.splitlines()
     assert complaint in line
     assert result.returncode == 3
+
+
+def test_a_damaged_context_gives_one_line(condor_chaos, serve, monkeypatch, tmp_path):
+    folder = tmp_path / "contexts/meta" / hashlib.sha256(b"torn").hexdigest()
+    folder.mkdir(parents=True)
+    (folder / "meta.json").write_text("{")
+    (tmp_path / "config.json").write_text('{"currentContext": "torn"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+
+    [line] = condor_chaos("images", "list").stderr.splitlines()
+
+    assert "corrupted meta file for context torn" in line

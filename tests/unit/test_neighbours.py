@@ -92,6 +92,14 @@ def test_asking_for_a_pool_where_our_names_are_taken_says_so(pytester):
     assert by_option.ret == pytest.ExitCode.USAGE_ERROR
 
 
+def test_importing_pool_where_another_of_our_names_is_taken_says_so(pytester):
+    pytester.makepyfile(containers="BOX = 'of wood'")
+    pytester.makepyfile("import pytest\n@pytest.mark.xfail\ndef test_it():\n    from harness import Pool")
+    result = pytester.runpytest_subprocess(timeout=120)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["condor-chaos needs its own package `containers`*"])
+
+
 def test_one_name_turns_the_plugin_off_and_on(pytester):
     pytester.makepyfile("def test_it(htcondor_version): assert htcondor_version == '23.9'")
     off = pytester.runpytest_subprocess("-p", "no:condor_chaos", timeout=120)
