@@ -53,12 +53,18 @@ def identity(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_ino}"
 
 
+def oldest_first(log: tuple[str, os.stat_result]) -> tuple[int, str]:
+    """File times are coarse. Where they tie, the last character puts a log after its rotated files."""
+    path, status = log
+    return status.st_mtime_ns, f"{path}~"
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     offsets, deadline = request["offsets"], time.monotonic() + request["wait"]
 
     def grown() -> list[str]:
-        by_age = sorted(logs(request["folder"], request["extra"]), key=lambda log: log[1].st_mtime_ns)
+        by_age = sorted(logs(request["folder"], request["extra"]), key=oldest_first)
         return [path for path, status in by_age if status.st_size != offsets.get(identity(status), 0)]
 
     while time.monotonic() < deadline and not any(path.startswith(request["wait_for"]) for path in grown()):

@@ -64,7 +64,8 @@ def test_a_log_spans_rotation_and_slots_and_never_repeats_itself(pool):
     before = pool.mark()
     node.run(f"echo one >> {log}.slot1")
     node.log("Starter").expect("^one$")
-    node.run(f"echo two >> {log}.slot1; mv {log}.slot1 {log}.slot1.old; echo three >> {log}.slot1")
+    rotate = f"echo two >> {log}.slot1; mv {log}.slot1 {log}.slot1.old; echo three >> {log}.slot1"
+    node.run(f"{rotate}; touch --reference={log}.slot1 {log}.slot1.old")  # As within one tick of the kernel.
     node.run(f"echo four >> {log}.slot2")
 
     assert [node.log("starter").expect("^(t|f)\\w+$").text for _ in range(3)] == ["two", "three", "four"]
