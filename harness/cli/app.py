@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from containers.errors import HarnessError
+from containers.errors import HarnessError, Unsupported
 from containers.images.catalog import DEFAULT_VERSION, SUITES, check_version
 from harness.cli import site_commands
 from harness.cli.options import ReportFolder
@@ -38,7 +38,7 @@ def main() -> None:
     """Run the command, and let no error end in a status that would blame the pool."""
     try:
         app()
-    except HarnessError as error:
+    except (HarnessError, Unsupported) as error:
         print(f"condor-chaos: {error}", file=sys.stderr)
         sys.exit(exit_status([ending_of(error)]))
     except Exception:

@@ -6,7 +6,7 @@ from containers.cgroups import why_no_cgroups
 from containers.engine import engine, engine_facts
 from containers.images.build import ensure_image
 from containers.images.catalog import htcondor_recipe
-from harness import Pool, Unsupported
+from harness import Pool
 
 ROLES = {"cm": "use ROLE: CentralManager", "ap": "use ROLE: Submit", "ep": "use ROLE: Execute"}
 TAKES_200_MB = "\"-c 'import time; taken = bytes(range(200)) * 2**20; time.sleep(1)'\""
@@ -36,13 +36,14 @@ def test_a_site_gets_the_limits_that_its_jobs_ask_for(write_site, htcondor_versi
         assert not any("SYS_ADMIN" in capability for capability in granted["CapAdd"])
 
 
-def test_a_pool_with_cgroups_starts_or_says_why_not(reason, htcondor_version):
-    try:
-        with Pool(cgroups=True, htcondor=htcondor_version):
-            said = ""
-    except Unsupported as error:
-        said = str(error)
-    assert said == reason
+def test_a_pool_with_cgroups_starts_or_says_why_not(reason, htcondor_version, condor_chaos, tmp_path):
+    (tmp_path / "pool.toml").write_text("cgroups = true\nexecute = 2")
+    if reason:
+        result = condor_chaos("up", "--htcondor", htcondor_version)
+        assert (result.stderr, result.returncode) == (f"condor-chaos: {reason}\n", 3)
+        return
+    with Pool.from_file(tmp_path / "pool.toml", htcondor=htcondor_version) as pool:
+        assert [node.param("BASE_CGROUP") for node in pool.execute_nodes] == ["htcondor"] * 2
 
 
 def test_check_uses_cgroups_or_says_why_not(condor_chaos, write_site, reason, htcondor_version):
